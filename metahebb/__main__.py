@@ -1,0 +1,5 @@
+import sys
+
+from metahebb.cli import main
+
+sys.exit(main())

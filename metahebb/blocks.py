@@ -1,0 +1,85 @@
+"""Cut episodes into blocks for the workers, and put their outcomes together again."""
+
+import atexit
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cloudpickle
+import numpy as np
+
+from metahebb.errors import users_code
+from metahebb.lanes import Lanes
+from metahebb.normalisation import Normaliser
+from metahebb.rollout import Block, Outcome, Rollout, Trial
+from metahebb.setups import Setup
+from metahebb.simulators import Simulator
+from metahebb.tasks import quiet_physics
+from metahebb.workers import Workers
+
+_MOST_ENGINES = 4
+_MOST_BLOCK_BYTES = 2**25
+_engines: dict[str, tuple[Lanes, Simulator]] = {}
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    """A setup in transit. A worker unpacks and compiles it the first time that it sees the key."""
+
+    key: str
+    setup: bytes
+
+
+class Player:
+    """Plays one setup's episodes on the workers or, with none, in this process."""
+
+    def __init__(self, setup: Setup, workers: Workers | None) -> None:
+        self._setup, self._workers = setup, workers
+        self._parcel = _Parcel(uuid.uuid4().hex, cloudpickle.dumps(setup) if workers else b"")
+
+    def play(
+        self, genomes: np.ndarray, trials: Sequence[Trial], steps: int, normaliser: Normaliser
+    ) -> Outcome:
+        """Each genome meets each trial. The rows are in that order."""
+        each = len(trials)
+        most = max(1, _MOST_BLOCK_BYTES // genomes[0].nbytes) * each
+        workers = self._workers.count if self._workers else 1
+        blocks = [
+            Block(genomes[span[0] // each : span[-1] // each + 1], trials, span, steps, normaliser)
+            for span in cut(len(genomes) * each, self._setup.width, workers, most)
+        ]
+        if self._workers:
+            outcomes = self._workers.map(_play, [(self._parcel, block) for block in blocks])
+        else:
+            outcomes = [_play(self._parcel, block, self._setup) for block in blocks]
+        return Outcome(*map(np.concatenate, zip(*outcomes, strict=True)))
+
+
+def cut(episodes: int, width: int, workers: int, most: int) -> list[range]:
+    """Large blocks first, to keep the lanes full; small ones last, so that workers end together."""
+    smallest = max(1, min(width // 2, episodes // (2 * workers)))
+    spans, start = [], 0
+    while start < episodes:
+        share = (episodes - start) // (2 * workers) if workers > 1 else episodes
+        size = min(share, most) // width * width or smallest
+        stop = min(start + size * workers, episodes)
+        spans += [range(first, min(first + size, stop)) for first in range(start, stop, size)]
+        start = stop
+    return spans
+
+
+def _play(parcel: _Parcel, block: Block, setup: Setup | None = None) -> Outcome:
+    with users_code(), quiet_physics():
+        engine = _engines.pop(parcel.key, None)
+        if engine is None:
+            _close_engines(keep=_MOST_ENGINES - 1)
+            setup = setup or cloudpickle.loads(parcel.setup)
+            engine = setup.make_lanes(), setup.make_simulator()
+        _engines[parcel.key] = engine
+        return Rollout(*engine, block).run()
+
+
+@atexit.register
+def _close_engines(keep: int = 0) -> None:
+    while len(_engines) > keep:
+        _engines.pop(next(iter(_engines)))[1].close()

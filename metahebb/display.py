@@ -1,0 +1,102 @@
+"""What the terminal shows."""
+
+import datetime
+import shlex
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+from rich.table import Table
+from rich.text import Text
+
+from metahebb.config import Config
+from metahebb.runs import Row, Run
+from metahebb.strategies import strategy_for
+from metahebb.tables import score_rows
+
+if TYPE_CHECKING:
+    from metahebb.plans import Plan
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+def console() -> Console:
+    """Users' names are text, never markup. Off a terminal, nothing is wrapped."""
+    plain = Console(markup=False, highlight=False, emoji=False)
+    if not plain.is_terminal and not plain.is_jupyter:
+        plain.width = 10_000
+    return plain
+
+
+def say(text: str) -> None:
+    console().print(text, soft_wrap=True)
+
+
+def table(rows: Sequence[Sequence[str]], text_columns: Iterable[int] = (0,)) -> None:
+    """The first row is the header. Columns other than `text_columns` align right."""
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for index, title in enumerate(rows[0]):
+        side: Any = "left" if index in text_columns else "right"
+        grid.add_column(Text(title), justify=side, overflow="fold")
+    for row in rows[1:]:
+        grid.add_row(*map(Text, row))
+    console().print(grid)
+
+
+def announce(run: Run, plan: "Plan", workers: int) -> None:
+    config, genes = plan.config, plan.policy.layout.size
+    say(
+        f"{run.path}: {config.policy.kind} policy, {genes:,} genes, "
+        f"{strategy_for(config.search, genes)}, population {config.search.population}, "
+        f"{workers} worker{'s' * (workers > 1)}"
+    )
+
+
+@contextmanager
+def progress(config: Config, start: Sequence[Any]) -> Iterator[Callable[[Row], None]]:
+    """A bar on a terminal, and a line every few seconds elsewhere.
+
+    `start` begins with the generation, steps and seconds that the run already has.
+    """
+    screen = console()
+    live = screen.is_terminal or screen.is_jupyter
+    bar = Progress(
+        BarColumn(12), TextColumn("{task.description}"), console=screen, disable=not live
+    )
+    task = bar.add_task("starting", total=1, completed=config.share_done(*start[:3]))
+    recent, printed = [tuple(start[:3])], -float("inf")
+
+    def show(row: Row) -> None:
+        nonlocal printed
+        recent[:] = [*recent[-10:], (row["generation"], row["env_steps"], row["seconds"])]
+        first, last = recent[0], recent[-1]
+        elapsed, done = max(last[2] - first[2], 1e-3), config.share_done(*last)
+        left = max(0, 1 - done) * elapsed / max(done - config.share_done(*first), 1e-12)
+        line = (
+            f"generation {row['generation']}  fitness {row['fitness_mean']:.4g}  "
+            f"{(last[1] - first[1]) / elapsed:,.0f} steps/s  "
+            f"{datetime.timedelta(seconds=round(min(left, 1e9)))} left"
+        ) + (f"  {row['failed']} failed" if row["failed"] else "")
+        bar.update(task, completed=done, description=line)
+        if not live and (done >= 1 or time.monotonic() - printed > _SECONDS_BETWEEN_LINES):
+            print(line, flush=True)
+            printed = time.monotonic()
+
+    with bar if live else nullcontext():
+        yield show
+
+
+def scores(evaluation: dict[str, Any]) -> None:
+    table(score_rows(evaluation), text_columns=(0, 1))
+
+
+def conclude(run: Run, evaluation: dict[str, Any]) -> None:
+    scores(evaluation)
+    path = shlex.quote(str(run.path))
+    say(f"Learning curve: {run.curve_file}")
+    say(f"Watch it:       metahebb render {path}")
+    say(f"Look inside:    metahebb report {path}")

@@ -1,0 +1,132 @@
+"""Check a config against its env and this machine, and decide how to run it."""
+
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from metahebb.agents import agent_file, load
+from metahebb.bodies import sample
+from metahebb.config import FIRST_TRAINING_SEED, Config
+from metahebb.errors import InputError, unknown, users_code
+from metahebb.normalisation import Moments
+from metahebb.policies import Policy
+from metahebb.rollout import Trial
+from metahebb.setups import Setup, block_width, find_rule
+from metahebb.simulators.general import ALIVE_BONUS, POSITION
+from metahebb.specs import paths_in, to_toml
+from metahebb.strategies import require_memory
+from metahebb.survey import Survey, can_batch, survey
+from metahebb.tasks import EnvMaker, quiet_physics
+from metahebb.usercode import Code, files_read, is_beside
+from metahebb.validation import plain
+
+MOST_COPIED_BYTES = 2**30
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    survey: Survey
+    setup: Setup
+    policy: Policy
+    files: frozenset[Path]  # the user's, which the run folder keeps copies of
+    genome: np.ndarray  # where the search starts
+    moments: Moments | None
+
+    def steps(self, generation: int) -> int:
+        """The length of a training episode."""
+        task = self.config.task
+        last = task.episode_steps or self.survey.steps
+        first = min(task.first_steps or last, last)
+        return first + (last - first) * min(generation, task.growth) // task.growth
+
+    def trials(self, generation: int, episodes: int | None = None) -> list[Trial]:
+        """What every individual of a generation meets."""
+        trials = []
+        for index, body in enumerate(self.config.task.seen.values()):
+            for episode in range(episodes or self.config.task.episodes):
+                entropy = [self.config.seed, generation, index, episode, 1]
+                bits = int(np.random.SeedSequence(entropy).generate_state(1)[0])
+                seed = FIRST_TRAINING_SEED + bits % FIRST_TRAINING_SEED
+                trials.append(Trial(sample(body, seed), seed))
+        return trials
+
+
+def make_plan(config: Config, code: Code) -> Plan:
+    """Raises InputError for anything that would stop the run later."""
+    task = config.task
+    to_toml(plain(config))
+    with users_code(), quiet_physics(), files_read() as read:
+        make = EnvMaker(task, code.env)
+        found = survey(make, task.bodies)
+        _check_fitness(config, found)
+        setup = Setup(task, config.policy, found.spaces, code, found.fresh)
+        policy = setup.make_policy()
+        episodes = config.search.population * len(task.seen) * task.episodes
+        require_memory(
+            config.search, policy.layout.size, 32 * episodes * (found.spaces.features + 3)
+        )
+        if config.policy.rule:
+            setup.make_lanes().rehearse()
+        setup = replace(
+            setup, batched=can_batch(make, found.spaces), width=block_width(policy, episodes)
+        )
+    if not found.repeatable:
+        warnings.warn(
+            f"{task.env} gives different episodes for one seed, so this run cannot be repeated; "
+            "draw its random numbers from self.np_random, after super().reset(seed=seed)",
+            stacklevel=1,
+        )
+    genome, moments = _start(config, code, policy, found)
+    return Plan(config, found, setup, policy, _own_files(config, found, read), genome, moments)
+
+
+def _check_fitness(config: Config, found: Survey) -> None:
+    task, key = config.task, config.task.fitness.partition("info.")[2]
+    if task.fitness == "distance" and POSITION not in found.info_keys:
+        raise InputError(f'task.fitness = "distance" needs info["{POSITION}"] from the env')
+    if key and key not in found.info_keys:
+        raise unknown("key of info", key, sorted(map(str, found.info_keys)))
+    # A MuJoCo task that reports no bonus, such as Swimmer, has none to leave out.
+    unreported = ALIVE_BONUS not in found.info_keys and POSITION not in found.info_keys
+    if task.fitness == "return" and not task.alive_bonus and unreported:
+        raise InputError(f'task.alive_bonus = false needs info["{ALIVE_BONUS}"] from the env')
+
+
+def _start(
+    config: Config, code: Code, policy: Policy, found: Survey
+) -> tuple[np.ndarray, Moments | None]:
+    if config.start is None:
+        genome, spread = policy.layout.start(), config.search.spread
+        if spread:
+            random = np.random.default_rng(config.seed)
+            genome = random.uniform(-spread, spread, genome.size).astype(np.float32)
+        return genome, found.moments if config.policy.normalise else None
+    agent = load(agent_file(config.start), rule=find_rule(config.policy, code.rule))
+    if not agent.spaces.fits(found.spaces):
+        raise InputError(f"{config.start} has {agent.spaces}, but this task has {found.spaces}")
+    old, new = plain(agent.config.policy), plain(config.policy)
+    same = all(old[key] == new[key] for key in ("kind", "normalise"))
+    if not same or agent.policy.layout.shapes != policy.layout.shapes:
+        changed = [f"policy.{key} = {value}" for key, value in old.items() if new.get(key) != value]
+        raise InputError(
+            f"the genome of {config.start} does not fit this policy; it has {', '.join(changed)}"
+        )
+    return agent.genome, agent.moments
+
+
+def _own_files(config: Config, found: Survey, read: set[Path]) -> frozenset[Path]:
+    named = paths_in(config)
+    for path in named:
+        if not path.exists():
+            raise InputError(f"{path} does not exist")
+    files = {path for path in named if path.is_file()}
+    scripts = [path for path in files if path.suffix.lower() == ".py"]
+    files |= {f for f in read if f.is_file() and any(is_beside(f, script) for script in scripts)}
+    if any(model in files or any(is_beside(model, s) for s in scripts) for model in found.models):
+        files |= {model for model in found.models if model.is_file()}
+    if sum(file.stat().st_size for file in files) > MOST_COPIED_BYTES:
+        raise InputError("the env's files are larger than the 1 GB that a run folder may copy")
+    return frozenset(files)

@@ -1,0 +1,209 @@
+"""Figures, in one colour-blind-safe style. Each function returns a Matplotlib Figure."""
+
+import functools
+import itertools
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ParamSpec
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from metahebb import storage
+from metahebb.runs import Run
+
+P = ParamSpec("P")
+
+# Okabe and Ito's palette, less its yellow, which is faint on white.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+DIVERGING = "RdBu_r"
+STYLE: Any = {
+    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "figure.constrained_layout.use": True,
+    "font.size": 9,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 130,
+    "text.parse_math": False,  # a $ in a user's name is text
+}
+
+
+def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
+    @functools.wraps(draw)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> Figure:
+        with mpl.rc_context(STYLE):
+            return draw(*args, **kwargs)
+
+    return wrapper
+
+
+def save(figure: Figure, path: Path) -> None:
+    with mpl.rc_context(STYLE), warnings.catch_warnings(), storage.replacing(path) as file:
+        warnings.filterwarnings("ignore", message="Glyph .* missing")
+        figure.savefig(file, format=path.suffix[1:])
+
+
+def _looks(names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """A colour for each name, with dashes once the colours run out."""
+    looks = itertools.cycle(itertools.product(["-", "--", ":", "-."], COLOURS))
+    return {
+        name: {"ls": ls, "color": colour} for name, (ls, colour) in zip(names, looks, strict=False)
+    }
+
+
+def _legend(figure: Figure, looks: Mapping[str, dict[str, Any]]) -> None:
+    lines = [mpl.lines.Line2D([], [], **look) for look in looks.values()]
+    figure.legend(lines, list(looks), loc="outside upper center", ncols=min(len(looks), 4))
+
+
+@styled
+def learning_curves(groups: Mapping[str, Run | Sequence[Run]]) -> Figure:
+    """Fitness, and the agent's own score, against steps and time. A group shares a colour."""
+    grouped = {name: [runs] if isinstance(runs, Run) else runs for name, runs in groups.items()}
+    curves = [(name, run.metrics) for name, runs in grouped.items() for run in runs]
+    fitness = {run.config.task.fitness for runs in grouped.values() for run in runs}
+    by_distance = fitness == {"distance"}
+    unit = "distance, m" if by_distance else ", ".join(sorted(fitness))
+    panels = {"fitness_mean": f"population's mean fitness\n({unit})"}
+    score = "agent_distance" if by_distance else "agent_return"
+    if any(row[score] is not None for _, rows in curves for row in rows):
+        panels[score] = (
+            f"agent on seen bodies, stock env\n({'distance, m' if by_distance else 'return'})"
+        )
+    figure = Figure((8.5, 0.4 + 2.6 * len(panels)))
+    axes = figure.subplots(len(panels), 2, squeeze=False, sharex="col", sharey="row")
+    looks = _looks(list(grouped))
+    for (by_steps, by_time), (column, label) in zip(axes, panels.items(), strict=True):
+        for name, rows in curves:
+            known = [row for row in rows if row[column] is not None]
+            values, dots = [row[column] for row in known], "." if len(known) < 40 else None
+            look = looks[name] | {"lw": 1.1, "marker": dots}
+            by_steps.plot([row["env_steps"] for row in known], values, **look)
+            by_time.plot([row["seconds"] / 60 for row in known], values, **look)
+        by_steps.set_ylabel(label)
+    axes[-1, 0].xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes[-1, 0].set_xlabel("environment steps")
+    axes[-1, 1].set_xlabel("wall time (minutes)")
+    _legend(figure, looks)
+    return figure
+
+
+@styled
+def weights_over_life(weights: Sequence[np.ndarray], reward: np.ndarray) -> Figure:
+    """Each layer at four moments of a life, above the reward. `weights` is as in `Life`."""
+    last = len(reward)
+    moments = sorted({0, min(10, last), last // 2, last})
+    figure = Figure((8.5, 1.7 * len(weights) + 1.8))
+    grid = figure.add_gridspec(len(weights) + 1, len(moments))
+    for layer, history in enumerate(weights):
+        limit = colour_limit(history[moments])
+        axes = [figure.add_subplot(grid[layer, column]) for column in range(len(moments))]
+        for axis, step in zip(axes, moments, strict=True):
+            image = axis.imshow(
+                history[step].T,
+                DIVERGING,
+                vmin=-limit,
+                vmax=limit,
+                aspect="auto",
+                interpolation="nearest",
+            )
+            axis.set(title=f"step {step}" if step else "birth", xticks=[], yticks=[])
+            axis.set_xlabel(f"{history.shape[1]} inputs")
+        axes[0].set_ylabel(f"layer {layer + 1}\n{history.shape[2]} outputs")
+        figure.colorbar(image, ax=axes, label="weight", pad=0.01)
+    axis = figure.add_subplot(grid[-1, :])
+    axis.plot(np.arange(1, last + 1), reward, lw=0.7)
+    axis.set(xlabel="time (steps)", ylabel="reward a step")
+    return figure
+
+
+def colour_limit(values: np.ndarray) -> float:
+    finite = np.abs(values[np.isfinite(values)])
+    return float(np.quantile(finite, 0.99) or finite.max() or 1) if finite.size else 1.0
+
+
+def principal_components(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's first `count` coordinates, and the share of the variance along each."""
+    from scipy.sparse.linalg import svds
+
+    centred = np.nan_to_num(points - points.mean(0), posinf=0, neginf=0).astype(float)
+    total = (centred**2).sum()
+    coordinates, shares = np.zeros((len(points), count)), np.zeros(count)
+    if total > 0:
+        small = min(centred.shape) <= 2 * count
+        u, s, _ = np.linalg.svd(centred, False) if small else svds(centred, count, random_state=0)
+        order = np.argsort(-s)[:count]
+        coordinates[:, : len(order)], shares[: len(order)] = (
+            u[:, order] * s[order],
+            s[order] ** 2 / total,
+        )
+    return coordinates, shares
+
+
+@styled
+def weight_trajectories(lives: Mapping[str, Sequence[np.ndarray]]) -> Figure:
+    """The weights of several lives on their first three principal components."""
+    flat = [np.hstack([w.reshape(len(w), -1) for w in weights]) for weights in lives.values()]
+    points, shares = principal_components(np.concatenate(flat), 3)
+    paths = np.split(points, np.cumsum([len(life) for life in flat])[:-1])
+    figure, looks = Figure((8.5, 3.9)), _looks(list(lives))
+    for axis, other in zip(figure.subplots(1, 2), (1, 2), strict=True):
+        for path, look in zip(paths, looks.values(), strict=True):
+            axis.plot(path[:, 0], path[:, other], lw=0.6, alpha=0.8, **look)
+        axis.plot([p[0, 0] for p in paths], [p[0, other] for p in paths], "k*", ms=9)
+        axis.set_xlabel(f"component 1 ({shares[0]:.0%} of variance; star: birth)")
+        axis.set_ylabel(f"component {other + 1} ({shares[other]:.0%} of variance)")
+    _legend(figure, looks)
+    return figure
+
+
+@styled
+def coefficient_histograms(genes: Mapping[str, np.ndarray]) -> Figure:
+    """One histogram for each kind of gene in `Agent.genes`, over all layers."""
+    kinds: dict[str, list[np.ndarray]] = {}
+    for name, values in genes.items():
+        kinds.setdefault(name.partition("/")[0], []).append(values.ravel())
+    figure = Figure((min(8.5, 3.5 * len(kinds)), 2.3))
+    axes = figure.subplots(1, len(kinds), squeeze=False, sharey=True)[0]
+    for axis, (kind, parts) in zip(axes, kinds.items(), strict=True):
+        axis.hist(np.concatenate(parts).astype(float), bins=30, histtype="stepfilled")
+        axis.set_xlabel(f"value of {kind}")
+    axes[0].set_ylabel("genes (count)")
+    return figure
+
+
+@styled
+def freeze_curve(steps: Sequence[int], scores: Mapping[str, np.ndarray], label: str) -> Figure:
+    """Scores against the step of freezing. Each array has a row a step and a column an episode."""
+    figure, looks = Figure((8.5, 3.2)), _looks(list(scores))
+    axis = figure.subplots()
+    for name, values in scores.items():
+        axis.plot(range(len(steps)), np.ma.masked_invalid(values).mean(1), "o", ms=4, **looks[name])
+        axis.plot(range(len(steps)), values, ".", ms=3, alpha=0.4, color=looks[name]["color"])
+    axis.set_xticks(range(len(steps)), [*map(str, steps[:-1]), "never"])
+    axis.set(xlabel="plasticity frozen after (steps)", ylabel=label)
+    _legend(figure, looks)
+    return figure
+
+
+@styled
+def bodies_by_arm(scores: Mapping[str, Mapping[str, Sequence[float]]], label: str) -> Figure:
+    """`scores[arm][body]` has a value for each seed. A dot is a seed and a bar is their mean."""
+    bodies = list(dict.fromkeys(body for arm in scores.values() for body in arm))
+    figure = Figure((8.5, 1.2 + len(bodies) * (0.12 + 0.12 * len(scores))))
+    axis, looks, height = figure.subplots(), _looks(list(scores)), 0.8 / len(scores)
+    for index, (arm, values) in enumerate(scores.items()):
+        for body, seeds in values.items():
+            y = bodies.index(body) - 0.4 + height * (index + 0.5)
+            axis.barh(y, np.mean(seeds), height * 0.9, color=looks[arm]["color"], alpha=0.35)
+            axis.plot(seeds, [y] * len(seeds), ".", ms=4, color=looks[arm]["color"])
+    axis.set_yticks(range(len(bodies)), bodies)
+    axis.set(xlabel=label, ylim=(len(bodies) - 0.5, -0.5))
+    _legend(figure, looks)
+    return figure

@@ -1,0 +1,67 @@
+"""Everything that a process needs to live episodes, as one value that can be sent to it."""
+
+from dataclasses import dataclass, replace
+
+from metahebb.config import FROM_PYTHON, PolicyConfig, TaskConfig
+from metahebb.errors import InputError
+from metahebb.lanes import Lanes
+from metahebb.plasticity import Rule
+from metahebb.policies import Policy, make_policy
+from metahebb.simulators import Simulator
+from metahebb.simulators.batched import BatchedSimulator
+from metahebb.simulators.general import GeneralSimulator
+from metahebb.spaces import Spaces
+from metahebb.tasks import EnvMaker
+from metahebb.usercode import Code, load_object
+
+_MOST_LANES = 32
+# Numbers that a block's lanes may hold between them, so as to stay in a core's cache.
+_CACHED_NUMBERS = 2**20
+
+
+@dataclass(frozen=True)
+class Setup:
+    task: TaskConfig
+    policy: PolicyConfig
+    spaces: Spaces
+    code: Code
+    fresh: bool  # whether each episode needs a newly built env
+    batched: bool = False
+    width: int = 1
+    probed: bool = False
+
+    def for_scoring(self) -> "Setup":
+        """The env's own step and physics, one life at a time, exactly as `Agent.act` lives it."""
+        task = replace(self.task, physics="exact", fitness="return", alive_bonus=True)
+        return replace(self, task=task, batched=False, width=1)
+
+    def make_policy(self) -> Policy:
+        return make_policy(self.policy, self.spaces, find_rule(self.policy, self.code.rule))
+
+    def make_lanes(self, *, recorded: bool = False) -> Lanes:
+        return Lanes(self.make_policy(), self.width, probed=self.probed, recorded=recorded)
+
+    def make_simulator(self) -> Simulator:
+        make = EnvMaker(self.task, self.code.env)
+        if self.batched:
+            return BatchedSimulator(make, self.width, rewarded=self.policy.modulated)
+        return GeneralSimulator(make, self.spaces, self.width, fresh=self.fresh)
+
+
+def block_width(policy: Policy, episodes: int) -> int:
+    """Lanes in a block. It follows from the config alone, because it can change rounding."""
+    numbers = max(policy.layout.size, policy.synapses) + policy.synapses + policy.spaces.size
+    fitting = max(1, min(_MOST_LANES, _CACHED_NUMBERS // numbers, episodes // 2))
+    return 2 ** (fitting.bit_length() - 1)
+
+
+def find_rule(config: PolicyConfig, given: Rule | None) -> Rule | None:
+    """The user's own rule, if the policy has one."""
+    if config.kind != "plastic" or config.rule is None:
+        return None
+    if given is None and config.rule == FROM_PYTHON:
+        raise InputError("the rule was a Python object, which is never stored; pass it as rule=...")
+    rule = given or load_object(config.rule)
+    if not isinstance(rule, Rule):
+        raise InputError(f"{config.rule} is a {type(rule).__name__}, not a metahebb.Rule")
+    return rule

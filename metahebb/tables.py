@@ -1,0 +1,88 @@
+"""Results as rows of text, and those rows as CSV, Markdown or LaTeX. Users' names stay text."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+Rows = Sequence[Sequence[str]]
+
+_SPLITS = {"seen": "seen", "validation": "unseen (validation)", "test": "unseen (test)"}
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "−": "$-$",
+    "±": r"$\pm$",
+} | {character: "\\" + character for character in "&%$#_{}"}
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return (
+        f"{value:,.1f}"
+        if abs(value) >= 10
+        else f"{value:.2f}"
+        if abs(value) >= 0.1
+        else f"{value:.2g}"
+    )
+
+
+def score_rows(evaluation: dict[str, Any]) -> list[list[str]]:
+    """An evaluation, under a header. Columns that no body has a value for are left out."""
+    bodies = evaluation["bodies"]
+
+    def spread(body: dict[str, Any], name: str) -> str:
+        deviation = body[f"{name}_std"]
+        return number(body[f"{name}_mean"]) + (
+            "" if deviation is None else f" ± {number(deviation)}"
+        )
+
+    columns = {
+        "body": list(bodies),
+        "split": [_SPLITS[body["split"]] for body in bodies.values()],
+        "distance (m)": [spread(body, "distance") for body in bodies.values()],
+        "return": [spread(body, "return") for body in bodies.values()],
+        "steps": [f"{body['steps_mean']:,.0f}" for body in bodies.values()],
+        "m/s": [number(body["speed_mean"]) for body in bodies.values()],
+        "failed": [str(body["failed"] or "-") for body in bodies.values()],
+    }
+    kept = {title: cells for title, cells in columns.items() if set(cells) != {"-"}}
+    return [list(kept), *map(list, zip(*kept.values(), strict=True))]
+
+
+def to_csv(rows: Sequence[dict[str, Any]]) -> str:
+    def cell(value: Any) -> Any:
+        # A spreadsheet would run such text as a formula.
+        return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]", value) else value
+
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: cell(value) for key, value in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def to_markdown(rows: Rows) -> str:
+    def line(row: Sequence[str]) -> str:
+        cells = (re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(cell.split())) for cell in row)
+        return f"| {' | '.join(cells)} |"
+
+    return "\n".join([line(rows[0]), "|" + "---|" * len(rows[0]), *map(line, rows[1:]), ""])
+
+
+def to_latex(rows: Rows) -> str:
+    header, *body = (
+        " & ".join("".join(_LATEX.get(c, c) for c in " ".join(cell.split())) for cell in row)
+        + r" \\"
+        for row in rows
+    )
+    begin = rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}"
+    return "\n".join([begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", ""])

@@ -1,0 +1,159 @@
+"""Build the Gymnasium env that a task describes."""
+
+import difflib
+import functools
+import inspect
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import mujoco
+
+from metahebb.config import FROM_PYTHON, TaskConfig
+from metahebb.errors import InputError, unknown
+from metahebb.specs import PRESETS, split_reference
+from metahebb.usercode import import_module, load_object
+
+# The length of an episode in an env that declares none.
+DEFAULT_STEPS = 1000
+
+
+class EnvMaker:
+    """Makes a task's env any number of times. The user's files are read once."""
+
+    def __init__(self, task: TaskConfig, factory: Callable[..., Any] | None = None) -> None:
+        self.task = task
+        self._factory = _factory(task.env, factory)
+        self._wrappers = [(_wrapper(wrapper.name), wrapper.kwargs) for wrapper in task.wrappers]
+
+    def __call__(self, **kwargs: Any) -> gym.Env:
+        kwargs = self.task.kwargs | kwargs
+        if "xml_file" in kwargs and Path(str(kwargs["xml_file"])).is_absolute():
+            read_model(kwargs["xml_file"])
+        try:
+            env = _construct(self._factory, self.task.env, **kwargs)
+        except gym.error.DependencyNotInstalled as error:
+            advice = "; install the box2d extra: pip install 'metahebb[box2d]'"
+            boxed = any(word in str(error).lower() for word in ("box2d", "pygame"))
+            raise InputError(
+                f"{self.task.env} needs Box2D and pygame{advice}" if boxed else str(error)
+            ) from None
+        except OSError as error:
+            if "xml_file" in kwargs and "does not exist" in str(error):
+                raise InputError(f'the xml_file "{kwargs["xml_file"]}" does not exist') from None
+            raise
+        if not isinstance(env, gym.Env):
+            raise InputError(f"{self.task.env} gave a {type(env).__name__}, not a gymnasium.Env")
+        for (wrapper, arguments), config in zip(self._wrappers, self.task.wrappers, strict=True):
+            env = _construct(functools.partial(wrapper, env), config.name, **arguments)
+        if self.task.physics == "fast":
+            _cheapen(env)
+        return env
+
+
+def _construct(make: Callable[..., Any], name: str, /, **kwargs: Any) -> Any:
+    try:
+        return make(**kwargs)
+    except TypeError as error:
+        wrong = [key for key in kwargs if f"unexpected keyword argument '{key}'" in str(error)]
+        if wrong:
+            valid = [key for key in _parameters(make) if key not in ("kwargs", "args")]
+            raise InputError(f"{name}: {unknown('argument', wrong[0], valid)}") from None
+        raise
+
+
+def _parameters(make: Callable[..., Any]) -> list[str]:
+    if isinstance(make, functools.partial) and make.func is gym.make:
+        make = make.args[0].entry_point
+        make = make if callable(make) else gym.envs.registration.load_env_creator(make)
+    return list(inspect.signature(make).parameters)
+
+
+def _factory(name: str, given: Callable[..., Any] | None) -> Callable[..., Any]:
+    if name == FROM_PYTHON:
+        if given is None:
+            raise InputError(
+                "the env was a Python object, which is never stored; pass it again as env=... in "
+                "Python, or name its file with --spec"
+            )
+        return given
+    if split_reference(name)[0]:
+        return load_object(name)
+    if name.lower().endswith(".py"):
+        raise InputError(f"say which class or factory to use, as in {name}:MyEnv")
+    module, _, identifier = name.rpartition(":")
+    if module:
+        home = import_module(module, name)
+        if identifier not in gym.registry and hasattr(home, identifier):
+            return getattr(home, identifier)
+    if identifier not in gym.registry:
+        names = [*PRESETS, *gym.registry]
+        versions = [n for n in gym.registry if n.lower().startswith(f"{identifier.lower()}-v")]
+        if versions or not difflib.get_close_matches(identifier.lower(), map(str.lower, names)):
+            hint = f'did you mean "{max(versions)}"?' if versions else "see `metahebb list`"
+            raise InputError(f'unknown preset or env "{identifier}"; {hint}')
+        raise unknown("preset or env", identifier, names)
+    return functools.partial(gym.make, gym.registry[identifier], disable_env_checker=True)
+
+
+def _wrapper(name: str) -> Callable[..., Any]:
+    if ":" in name:
+        return load_object(name)
+    if name not in gym.wrappers.__all__:
+        raise unknown("wrapper", name, gym.wrappers.__all__)
+    return getattr(gym.wrappers, name)
+
+
+def read_model(path: str) -> mujoco.MjSpec:
+    try:
+        spec = mujoco.MjSpec.from_file(path)
+        spec.copy().compile()
+    except ValueError as error:
+        reason = " ".join(str(error).split())
+        raise InputError(f"{path} is not a valid MJCF model in UTF-8: {reason}") from None
+    return spec
+
+
+def mujoco_model(env: gym.Env) -> mujoco.MjModel | None:
+    model = getattr(env.unwrapped, "model", None)
+    return model if isinstance(model, mujoco.MjModel) else None
+
+
+def _cheapen(env: gym.Env) -> None:
+    """`fast` physics: one evaluation of the dynamics in a timestep, where RK4 takes four."""
+    model = mujoco_model(env)
+    if model is None:
+        raise InputError('task.physics = "fast" needs a MuJoCo env; use "exact"')
+    if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4:
+        model.opt.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+
+
+def time_limits(env: gym.Env) -> list[Any]:
+    """The env's TimeLimit wrappers."""
+    limits = []
+    while isinstance(env, gym.Wrapper):
+        if isinstance(env, gym.wrappers.TimeLimit):
+            limits.append(env)
+        env = env.env
+    return limits
+
+
+def stock_steps(env: gym.Env) -> int:
+    return min((limit._max_episode_steps for limit in time_limits(env)), default=DEFAULT_STEPS)
+
+
+@contextmanager
+def quiet_physics() -> Iterator[None]:
+    """Keep MuJoCo's warnings off the console and out of MUJOCO_LOG.TXT: blow-ups are counted."""
+    before, quiet = mujoco.MjLogConfig.get(), mujoco.MjLogConfig.get()
+    quiet.logto_console = quiet.logto_file = False
+    quiet.set()
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", message=".*settotalmass")
+            yield
+    finally:
+        before.set()
