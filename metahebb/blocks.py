@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cloudpickle
+import gymnasium as gym
 import numpy as np
 
 from metahebb.errors import users_code
@@ -35,7 +36,9 @@ class Player:
 
     def __init__(self, setup: Setup, workers: Workers | None) -> None:
         self._setup, self._workers = setup, workers
-        self._parcel = _Parcel(uuid.uuid4().hex, cloudpickle.dumps(setup) if workers else b"")
+        # An id that the user's script registered means nothing to a fresh interpreter.
+        packed = cloudpickle.dumps((setup, gym.registry.get(setup.task.env))) if workers else b""
+        self._parcel = _Parcel(uuid.uuid4().hex, packed)
 
     def play(
         self, genomes: np.ndarray, trials: Sequence[Trial], steps: int, normaliser: Normaliser
@@ -73,10 +76,17 @@ def _play(parcel: _Parcel, block: Block, setup: Setup | None = None) -> Outcome:
         engine = _engines.pop(parcel.key, None)
         if engine is None:
             _close_engines(keep=_MOST_ENGINES - 1)
-            setup = setup or cloudpickle.loads(parcel.setup)
+            setup = setup or _unpack(parcel)
             engine = setup.make_lanes(), setup.make_simulator()
         _engines[parcel.key] = engine
         return Rollout(*engine, block).run()
+
+
+def _unpack(parcel: _Parcel) -> Setup:
+    setup, registration = cloudpickle.loads(parcel.setup)
+    if registration is not None:
+        gym.registry[registration.id] = registration
+    return setup
 
 
 @atexit.register

@@ -38,6 +38,11 @@ def stages(body: Body) -> dict[int, Edits]:
     }
 
 
+def blinded(edits: Edits) -> list[int]:
+    """The indices of the observations that read zero."""
+    return [e.target for e in edits if e.kind == "blind" and isinstance(e.target, int)]
+
+
 def spliced(first: Body, second: Body, step: int) -> Body:
     """A body that is `first` before `step`, and `second` from then on."""
     if first.kwargs != second.kwargs:

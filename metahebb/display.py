@@ -2,9 +2,11 @@
 
 import datetime
 import shlex
+import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -14,11 +16,15 @@ from rich.table import Table
 from rich.text import Text
 
 from metahebb.config import Config
+from metahebb.flags import settings
 from metahebb.runs import Row, Run
+from metahebb.specs import PRESETS
 from metahebb.strategies import strategy_for
-from metahebb.tables import score_rows
+from metahebb.tables import number, score_rows
+from metahebb.validation import choices
 
 if TYPE_CHECKING:
+    from metahebb.comparison import Comparison
     from metahebb.plans import Plan
 
 _SECONDS_BETWEEN_LINES = 5
@@ -67,7 +73,7 @@ def progress(config: Config, start: Sequence[Any]) -> Iterator[Callable[[Row], N
     bar = Progress(
         BarColumn(12), TextColumn("{task.description}"), console=screen, disable=not live
     )
-    task = bar.add_task("starting", total=1, completed=config.share_done(*start[:3]))
+    task = bar.add_task("starting", total=1)
     recent, printed = [tuple(start[:3])], -float("inf")
 
     def show(row: Row) -> None:
@@ -100,3 +106,52 @@ def conclude(run: Run, evaluation: dict[str, Any]) -> None:
     say(f"Learning curve: {run.curve_file}")
     say(f"Watch it:       metahebb render {path}")
     say(f"Look inside:    metahebb report {path}")
+
+
+def comparison(found: "Comparison", folder: Path) -> None:
+    if found.scores:
+        table(found.rows())
+    say(found.caption())
+    say(f"Figures: metahebb report {shlex.quote(str(folder))}")
+
+
+def demo(evaluation: dict[str, Any]) -> None:
+    say("This Ant is born with random weights in every episode. Only its learning rule evolved.")
+    scores(evaluation)
+    say("Watch it:       metahebb render demo")
+    say("Train your own: metahebb train ant")
+
+
+def catalogue() -> None:
+    """Each preset's first line describes it."""
+    firsts = {name: path.read_text("utf-8").partition("\n")[0] for name, path in PRESETS.items()}
+    table([("preset", ""), *((name, line[2:]) for name, line in firsts.items())], (0, 1))
+    named = [(each.key, ", ".join(choices(each.hint))) for each in settings(Config)]
+    table([("setting", "choices"), *(row for row in named if row[1])], (0, 1))
+    say("A SPEC can also be a TOML or MJCF file, a Gymnasium id, or file.py:ClassOrFactory.")
+
+
+def findings(found: dict[str, Any]) -> None:
+    def mean(returns: list[float]) -> str:
+        return f"{number(statistics.fmean(returns))} (mean of {len(returns)} episodes)"
+
+    alike = "; ".join(f"{first} = {second}" for first, second in found["bodies_alike"])
+    distinct = ", all different" if found["bodies"] > 1 else ""
+    rows = {
+        "env": found["env"],
+        "observations": " ".join(found["observation_space"].split())[:160],
+        "actions": " ".join(found["action_space"].split())[:160],
+        "scored episode": f"at most {found['episode_steps']:,} steps",
+        "layers": ", ".join(f"{pre}×{post}" for pre, post in found["layers"]),
+        "genome": f"{found['genes']:,} genes, searched by {found['strategy']}",
+        "memory": f"about {found['memory_bytes'] / 1e9:.1f} GB",
+        "simulator": found["simulator"],
+        "speed": f"{found['steps_per_second']:,.0f} steps/s for each worker",
+        "zero-action return": mean(found["zero_action_returns"]),
+        "random return": mean(found["random_returns"]),
+        "seeding": "works" if found["repeatable"] else "BROKEN: one seed gives different episodes",
+        "reuse": "rebuilt for each episode" if found["rebuilt_each_episode"] else "reused",
+        "bodies": f"{found['bodies']}"
+        + (f", but some behave ALIKE: {alike}" if alike else distinct),
+    }
+    table(list(rows.items()), (0, 1))

@@ -65,7 +65,7 @@ class Evolution:
         origin, due = started - self.progress.seconds, self._save()
         try:
             while self._plan.config.share_done(*self.progress[:3]) < 1:
-                self._run.scores_file.unlink(missing_ok=True)
+                self._run.forget_scores()
                 progress, row = self._advance(self.progress)
                 row["seconds"] = round(time.monotonic() - origin, 3)
                 self._run.append_metrics(row)

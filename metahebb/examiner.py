@@ -1,4 +1,4 @@
-"""Put an agent in its stock env, under any probe: the ground that scores, records and video share."""
+"""Put an agent in its stock env, under any probe, for scores, records and video."""
 
 import functools
 import os
@@ -110,7 +110,7 @@ def examine(
     given = None if env is None else load_config(env)
     if not isinstance(agent, Agent):
         with users_code():
-            rule = rule or (given and find_rule(given.policy, None))
+            rule = rule or (find_rule(given.policy, None) if given else None)
         agent = load(agent, rule=rule)
     task = _task(agent, given.task if given else None)
     names, added = _requested(bodies)
@@ -164,8 +164,9 @@ def _requested(bodies: Bodies | None) -> tuple[list[str], dict[str, Body]]:
     """The names asked for, and the new bodies that files or a mapping declare."""
     if isinstance(bodies, Mapping):
         return [], validate(_BodiesFile, {"bodies": plain(dict(bodies))}).bodies
-    names, added = [], {}
-    for item in map(os.fspath, [bodies] if isinstance(bodies, str | Path) else bodies or []):
+    names: list[str] = []
+    added: dict[str, Body] = {}
+    for item in map(str, [bodies] if isinstance(bodies, str | Path) else bodies or []):
         if item.lower().endswith(".toml"):
             table = read_toml(Path(item))
             table = anchor(table if set(table) == {"task"} else {"task": table}, Path(item).parent)

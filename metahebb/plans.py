@@ -19,7 +19,7 @@ from metahebb.specs import paths_in, to_toml
 from metahebb.strategies import require_memory
 from metahebb.survey import Survey, can_batch, survey
 from metahebb.tasks import EnvMaker, quiet_physics
-from metahebb.usercode import Code, files_read, is_beside
+from metahebb.usercode import Code, files_read, import_root, is_beside
 from metahebb.validation import plain
 
 MOST_COPIED_BYTES = 2**30
@@ -123,9 +123,9 @@ def _own_files(config: Config, found: Survey, read: set[Path]) -> frozenset[Path
         if not path.exists():
             raise InputError(f"{path} does not exist")
     files = {path for path in named if path.is_file()}
-    scripts = [path for path in files if path.suffix.lower() == ".py"]
-    files |= {f for f in read if f.is_file() and any(is_beside(f, script) for script in scripts)}
-    if any(model in files or any(is_beside(model, s) for s in scripts) for model in found.models):
+    roots = {import_root(path) for path in files if path.suffix.lower() == ".py"}
+    files |= {f for f in read if any(is_beside(f, root) for root in roots) and f.is_file()}
+    if any(model in files or any(is_beside(model, r) for r in roots) for model in found.models):
         files |= {model for model in found.models if model.is_file()}
     if sum(file.stat().st_size for file in files) > MOST_COPIED_BYTES:
         raise InputError("the env's files are larger than the 1 GB that a run folder may copy")

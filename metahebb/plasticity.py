@@ -78,7 +78,14 @@ def hebbian(config: PolicyConfig) -> Rule:
         post: Float[Array, "1 post"],
         past: Any,
     ) -> tuple[Any, Any]:
-        terms = {"A": pre * post, "B": pre, "C": post, "D": 1.0, "E": 1.0, "O": post**2 * weights}
+        terms: dict[str, Any] = {
+            "A": pre * post,
+            "B": pre,
+            "C": post,
+            "D": 1.0,
+            "E": 1.0,
+            "O": post**2 * weights,
+        }
         if past is not None:
             terms["T"] = past[0] * post - pre * past[1]
             past = _smooth(past, (pre, post), config.window)

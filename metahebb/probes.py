@@ -1,4 +1,4 @@
-"""Interventions in a life, as a layer around any policy. They are data, so one compile serves all."""
+"""Interventions in a life, around any policy. They are data, so one compile serves them all."""
 
 from typing import Any, NamedTuple
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metahebb.bodies import Edits, stages
+from metahebb.bodies import Edits, blinded, stages
 from metahebb.config import Body
 from metahebb.lanes import Lanes
 from metahebb.normalisation import Normaliser
@@ -60,9 +60,10 @@ class Rollout:
         self.outcome = Outcome(np.zeros(count, SCORES), np.zeros((count, 2, spaces.features)))
         self._sums = np.zeros((2, lanes.width, spaces.features))
         self._stages = [stages(trial.body) for trial in block.trials]
-        blind = any(edit.kind == "blind" for trial in block.trials for edit in trial.body.edits)
+        blind = any(blinded(trial.body.edits) for trial in block.trials)
         self._blind = np.zeros((lanes.width, spaces.size), bool) if blind else None
         self._clock = 0
+        self.ending = False  # for a block of one episode: whether this step was its last
         self._living: dict[int, tuple[int, int]] = {}  # lane: episode, and the clock at its birth
         # At each clock: (lane, episode, its new edits, or None if its time is up).
         self._due: defaultdict[int, list[tuple[int, int, Edits | None]]] = defaultdict(list)
@@ -95,6 +96,7 @@ class Rollout:
                 outputs = np.nan_to_num(outputs)
             ended = simulator.step(live, decode(outputs))
             self._clock += 1
+            self.ending = bool(lost or ended or self._clock == self._block.steps)
             yield
             if lost or ended or self._clock in self._due:
                 self._turn_over(lost, ended)
@@ -133,7 +135,7 @@ class Rollout:
     def _cover(self, lane: int, edits: Edits) -> None:
         if self._blind is not None:
             self._blind[lane] = False
-            self._blind[lane, [edit.target for edit in edits if edit.kind == "blind"]] = True
+            self._blind[lane, blinded(edits)] = True
 
     def _finish(self, lane: int, *, lost: bool = False) -> None:
         episode, born = self._living.pop(lane)

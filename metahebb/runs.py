@@ -2,7 +2,6 @@
 
 import csv
 import importlib.metadata
-import json
 import os
 import platform
 import shutil
@@ -18,6 +17,7 @@ from metahebb import storage
 from metahebb.config import Config
 from metahebb.errors import InputError
 from metahebb.specs import load_config, map_paths, portable, to_toml
+from metahebb.usercode import import_root
 from metahebb.validation import plain, validate
 
 METRICS = (
@@ -55,6 +55,7 @@ class Run(os.PathLike[str]):
         self.checkpoint_file = self.path / "checkpoint.npz"
         self.agent_file = self.path / "agent.npz"
         self.scores_file = self.path / "evaluation.json"
+        self.test_scores_file = self.path / "evaluation-test.json"
         self.curve_file = self.path / "curve.png"
 
     def __fspath__(self) -> str:
@@ -78,10 +79,14 @@ class Run(os.PathLike[str]):
         """One dict a generation. A value that was not measured is None."""
         return [self._parse(line) for line in csv.DictReader(self._metric_lines())]
 
-    @property
-    def scores(self) -> dict[str, Any] | None:
+    def scores(self, *, test: bool = False) -> dict[str, Any] | None:
         """The closing evaluation, as `eval --json` gives it; None if the run has not finished."""
-        return self._read_json(self.scores_file) if self.scores_file.exists() else None
+        file = self.test_scores_file if test else self.scores_file
+        return storage.read_json(file) if file.exists() else None
+
+    def forget_scores(self) -> None:
+        self.test_scores_file.unlink(missing_ok=True)
+        self.scores_file.unlink(missing_ok=True)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -130,7 +135,7 @@ class Run(os.PathLike[str]):
 
     def note_versions(self) -> list[str]:
         """Record any library that has changed since the run was last written, and name it."""
-        meta, now = self._read_json(self.meta_file), _describe()
+        meta, now = storage.read_json(self.meta_file), _describe()
         before = [meta, *meta.get("resumed", [])][-1].get("versions", {})
         changed = [
             f"{name} {before.get(name)} is now {version}"
@@ -178,12 +183,6 @@ class Run(os.PathLike[str]):
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{self.metrics_file} is damaged: {error}") from None
 
-    def _read_json(self, path: Path) -> dict[str, Any]:
-        try:
-            return dict(json.loads(path.read_bytes()))
-        except (FileNotFoundError, TypeError, ValueError):
-            raise InputError(f"{path} is missing or damaged") from None
-
 
 def free_folder(name: str) -> Path:
     """runs/NAME, or runs/NAME-2 and so on if that is taken."""
@@ -198,7 +197,7 @@ def _copy(files: set[Path], folder: Path) -> dict[str, str]:
     """Copy files under `folder`, keeping their places relative to one another."""
     if not files:
         return {}
-    root = Path(os.path.commonpath([file.parent for file in files]))
+    root = Path(os.path.commonpath([import_root(file) for file in files]))
     copies = {str(file): str(folder / file.relative_to(root)) for file in files}
     for source, target in copies.items():
         Path(target).parent.mkdir(parents=True, exist_ok=True)

@@ -97,7 +97,7 @@ class Search:
         return jax.tree.unflatten(jax.tree.structure(like), leaves)
 
     def _key(self, generation: int) -> Any:
-        bits = np.random.SeedSequence([self._seed, generation]).generate_state(2)
+        bits: Any = np.random.SeedSequence([self._seed, generation]).generate_state(2)
         return jax.random.wrap_key_data(bits, impl="threefry2x32")
 
 

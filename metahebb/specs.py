@@ -87,14 +87,28 @@ def nest(dotted: Mapping[str, Any]) -> Table:
     return table
 
 
+def flatten(table: Any, prefix: str = "") -> Table:
+    """{"a": {"b": 1}} as {"a.b": 1}."""
+    if not isinstance(table, dict):
+        return {prefix.removesuffix("."): table}
+    return {
+        key: value
+        for name, part in table.items()
+        for key, value in flatten(part, f"{prefix}{name}.").items()
+    }
+
+
 def split_reference(reference: str) -> tuple[str | None, str]:
     """The file and name of `file.py:Name`; no file if the reference is of another form."""
     file, _, name = reference.rpartition(":")
     return (file, name) if file.lower().endswith(".py") else (None, reference)
 
 
-def map_paths(table: Table, move: Callable[[str], str], folder: Path = Path()) -> Table:
-    """A copy of the settings with `move` applied to each path. They need not be valid yet."""
+def map_paths(table: Table, move: Callable[[str], str], folder: Path | None = None) -> Table:
+    """A copy of the settings with `move` applied to each path. They need not be valid yet.
+
+    Paths are relative to `folder`; without one, they are absolute already.
+    """
     table = copy.deepcopy(table)
 
     def tables(value: Any) -> list[Table]:
@@ -103,6 +117,12 @@ def map_paths(table: Table, move: Callable[[str], str], folder: Path = Path()) -
 
     def reference(owner: Table, key: str) -> None:
         file, name = split_reference(str(owner.get(key)))
+        if folder and file is None and ":" in name:
+            # A module that lies in the folder is the user's own file, which the run will keep.
+            module, _, name = name.rpartition(":")
+            stem = module.replace(".", "/")
+            local = [f for f in (f"{stem}.py", f"{stem}/__init__.py") if (folder / f).is_file()]
+            file = local[0] if local else None
         if file:
             owner[key] = f"{move(file)}:{name}"
 
@@ -111,7 +131,9 @@ def map_paths(table: Table, move: Callable[[str], str], folder: Path = Path()) -
             for key, value in kwargs.items():
                 named = key.endswith(_PATH_ARGUMENTS) and isinstance(value, str) and value
                 # An xml_file that is not here may be one of Gymnasium's own.
-                if named and (folder / _native(value)).exists():
+                if named and (
+                    Path(value).is_absolute() or (folder and (folder / _native(value)).exists())
+                ):
                     kwargs[key] = move(value)
 
     if isinstance(table.get("start"), str):

@@ -31,6 +31,7 @@ class Survey:
     spaces: Spaces
     steps: int  # of a scored episode
     dt: float | None  # seconds in a step
+    fps: float  # steps in a second of video, if there is no dt
     repeatable: bool  # whether a seed decides an episode
     fresh: bool  # whether a used env differs from a new one
     moments: Moments  # of the features under random actions
@@ -84,7 +85,7 @@ def survey(make: EnvMaker, bodies: dict[str, Body]) -> Survey:
     with make(**sample(first, 0).kwargs) as env:
         spaces = Spaces(env.observation_space, env.action_space)
         steps = make.task.max_steps or stock_steps(env)
-        dt = getattr(env.unwrapped, "dt", None)
+        dt, fps = getattr(env.unwrapped, "dt", None), env.metadata.get("render_fps") or 30
         path = getattr(env.unwrapped, "fullpath", None) if mujoco_model(env) else None
         # Box2D keeps contacts between episodes, which changes a later one only now and then.
         box2d = type(getattr(env.unwrapped, "world", None)).__module__.startswith("Box2D")
@@ -110,6 +111,7 @@ def survey(make: EnvMaker, bodies: dict[str, Body]) -> Survey:
         spaces,
         steps,
         float(dt) if isinstance(dt, int | float) else None,
+        fps,
         repeatable,
         box2d or leaks,
         Moments.of(features if len(features) else np.zeros((1, spaces.features))),

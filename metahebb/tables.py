@@ -70,10 +70,14 @@ def to_csv(rows: Sequence[dict[str, Any]]) -> str:
     return text.getvalue()
 
 
+def markdown_text(text: str) -> str:
+    # A bracket needs no escape unless it makes a link.
+    return re.sub(r"([\\`*_<>|&$~]|(?<=\])[(\[])", r"\\\1", " ".join(text.split()))
+
+
 def to_markdown(rows: Rows) -> str:
     def line(row: Sequence[str]) -> str:
-        cells = (re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(cell.split())) for cell in row)
-        return f"| {' | '.join(cells)} |"
+        return f"| {' | '.join(map(markdown_text, row))} |"
 
     return "\n".join([line(rows[0]), "|" + "---|" * len(rows[0]), *map(line, rows[1:]), ""])
 

@@ -14,8 +14,8 @@ import mujoco
 
 from metahebb.config import FROM_PYTHON, TaskConfig
 from metahebb.errors import InputError, unknown
-from metahebb.specs import PRESETS, split_reference
-from metahebb.usercode import import_module, load_object
+from metahebb.specs import PRESETS
+from metahebb.usercode import load_object
 
 # The length of an episode in an env that declares none.
 DEFAULT_STEPS = 1000
@@ -80,15 +80,11 @@ def _factory(name: str, given: Callable[..., Any] | None) -> Callable[..., Any]:
                 "Python, or name its file with --spec"
             )
         return given
-    if split_reference(name)[0]:
-        return load_object(name)
     if name.lower().endswith(".py"):
         raise InputError(f"say which class or factory to use, as in {name}:MyEnv")
-    module, _, identifier = name.rpartition(":")
-    if module:
-        home = import_module(module, name)
-        if identifier not in gym.registry and hasattr(home, identifier):
-            return getattr(home, identifier)
+    home, _, identifier = name.rpartition(":")
+    if home and (found := load_object(name, gym.registry)) is not None:
+        return found
     if identifier not in gym.registry:
         names = [*PRESETS, *gym.registry]
         versions = [n for n in gym.registry if n.lower().startswith(f"{identifier.lower()}-v")]
@@ -154,6 +150,7 @@ def quiet_physics() -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", message=".*settotalmass")
+            warnings.filterwarnings("ignore", message=".*Overriding environment")
             yield
     finally:
         before.set()

@@ -58,10 +58,7 @@ def train(
         plan = make_plan(config, code)
         run.path.mkdir(parents=True, exist_ok=True)
         with run.locked():
-            run.create(config, plan.files)
-            # From here on only the copies count, whatever happens to the user's files.
-            plan = make_plan(run.config, code) if plan.files else plan
-            complete(run, plan, pool, started, callback, quiet)
+            complete(run, begin(run, plan), pool, started, callback, quiet)
     return run
 
 
@@ -95,16 +92,32 @@ def configure(spec: Spec, settings: Mapping[str, Any], rule: Rule | None = None)
     given = {key: value for key, value in settings.items() if value is not None}
     if "start" in given:
         given["start"] = os.fspath(given["start"])
-    config = load_config(spec, nest(given | ({"policy.rule": FROM_PYTHON} if rule else {})))
+    return settle(load_config(spec, nest(given | ({"policy.rule": FROM_PYTHON} if rule else {}))))
+
+
+def settle(config: Config) -> Config:
+    """Check the parts of a config that lie outside it."""
     if config.tensorboard:
         require_tensorboard()
-    return (
-        replace(config, start=str(agent_file(config.start).resolve())) if config.start else config
-    )
+    if config.start is None:
+        return config
+    return replace(config, start=str(agent_file(config.start).resolve()))
+
+
+def begin(run: Run, plan: Plan) -> Plan:
+    """Create a locked run. From here on only its copies of the user's files count."""
+    run.create(plan.config, plan.files)
+    return make_plan(run.config, plan.setup.code) if plan.files else plan
 
 
 def complete(
-    run: Run, plan: Plan, workers: Workers, started: float, callback: Callback | None, quiet: bool
+    run: Run,
+    plan: Plan,
+    workers: Workers,
+    started: float,
+    callback: Callback | None,
+    quiet: bool,
+    conclude: bool = True,
 ) -> None:
     """Take a locked run from wherever it is to its closing scores."""
     config = plan.config
@@ -124,7 +137,7 @@ def complete(
                 stacklevel=1,
             )
         if config != run.config:
-            run.scores_file.unlink(missing_ok=True)
+            run.forget_scores()
             run.write_config(config)
         if config.tensorboard:
             listeners.append(stack.enter_context(tensorboard_log(run.path / "tensorboard", done)))
@@ -146,5 +159,5 @@ def complete(
 
     plots.save(plots.learning_curves({run.path.name: run}), run.curve_file)
     storage.write_json(run.scores_file, scores)
-    if not quiet:
+    if conclude and not quiet:
         display.conclude(run, scores)

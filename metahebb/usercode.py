@@ -3,14 +3,15 @@
 import functools
 import hashlib
 import importlib
-import importlib.util
 import os
 import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import cloudpickle
 
 from metahebb.errors import InputError, unknown
 from metahebb.specs import split_reference
@@ -25,21 +26,21 @@ class Code(NamedTuple):
     rule: Any = None
 
 
-def load_object(reference: str) -> Any:
-    """The object that `file.py:Name` or `module:Name` refers to."""
-    file, name = split_reference(reference)
-    if file:
-        module = _run_file(Path(file))
-    else:
-        home, _, name = reference.rpartition(":")
-        module = import_module(home, reference)
-    if not hasattr(module, name):
+def load_object(reference: str, ids: Collection[str] = ()) -> Any:
+    """The object that `file.py:Name` or `module:Name` refers to.
+
+    Returns None if there is no such object, but the import has put its name among `ids`.
+    """
+    file, _ = split_reference(reference)
+    home, _, name = reference.rpartition(":")
+    module = _run_file(Path(file)) if file else _import_module(home, reference)
+    if not hasattr(module, name) and name not in ids:
         public = [key for key in vars(module) if not key.startswith("_")]
-        raise InputError(f"{file or home}: {unknown('name', name, public)}")
-    return getattr(module, name)
+        raise InputError(f"{home}: {unknown('name', name, [*public, *ids], most=0)}")
+    return getattr(module, name, None)
 
 
-def import_module(name: str, reference: str) -> types.ModuleType:
+def _import_module(name: str, reference: str) -> types.ModuleType:
     if not name:
         raise InputError(f'"{reference}" should have the form file.py:Name or module:Name')
     try:
@@ -56,30 +57,49 @@ def import_module(name: str, reference: str) -> types.ModuleType:
 def _run_file(path: Path) -> types.ModuleType:
     if not path.is_file():
         raise unknown("file", path, map(str, sorted(path.parent.glob("*.py"))), most=0)
-    name = f"_metahebb_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
-    module = sys.modules[name] = types.ModuleType(name)
-    module.__file__ = str(path)
-    # As for a script, the file can import its neighbours.
-    sys.path[:] = [str(path.parent), *(entry for entry in sys.path if entry != str(path.parent))]
+    root = import_root(path)
+    # The file can import its neighbours, as a script can, and the rest of its package.
+    others = [entry for entry in sys.path if entry not in (str(root), str(path.parent))]
+    sys.path[:] = dict.fromkeys([str(root), *others, str(path.parent)])
     importlib.invalidate_caches()
     known = set(sys.modules)
     try:
+        if root != path.parent:
+            parts = path.relative_to(root).with_suffix("").parts
+            return importlib.import_module(".".join(parts).removesuffix(".__init__"))
+        name = f"_metahebb_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
+        module = sys.modules[name] = types.ModuleType(name)
+        module.__file__ = str(path)
+        known.add(name)
+        cloudpickle.register_pickle_by_value(module)  # no worker could import it by that name
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+        return module
     finally:
         # Forget the neighbours, or another run's file of the same name would get these.
-        for neighbour in set(sys.modules) - known:
-            if is_beside(Path(getattr(sys.modules[neighbour], "__file__", None) or ""), path):
-                del sys.modules[neighbour]
-    return module
+        for name, file in _imported().items():
+            if name not in known and is_beside(file, root):
+                del sys.modules[name]
 
 
-def is_beside(file: Path, script: Path) -> bool:
-    """Whether `file` is the user's own, in or under the script's folder, and no library's."""
-    if not file.is_relative_to(script.parent):
+def _imported() -> dict[str, Path]:
+    files = {
+        name: getattr(m, "__dict__", {}).get("__file__") for name, m in sys.modules.copy().items()
+    }
+    return {name: Path(file) for name, file in files.items() if isinstance(file, str)}
+
+
+def import_root(script: Path) -> Path:
+    """The folder from which a file is imported: its own, or the one that holds its package."""
+    return next(folder for folder in script.parents if not (folder / "__init__.py").exists())
+
+
+def is_beside(file: Path, root: Path) -> bool:
+    """Whether `file` is the user's own, in or under `root`, and no library's."""
+    if not str(file).startswith(str(root)) or not file.is_relative_to(root):
         return False
     libraries = [Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parent]
-    return "site-packages" not in file.relative_to(script.parent).parts and not any(
-        file.is_relative_to(library) and not script.is_relative_to(library) for library in libraries
+    return "site-packages" not in file.relative_to(root).parts and not any(
+        file.is_relative_to(library) and not root.is_relative_to(library) for library in libraries
     )
 
 
@@ -92,6 +112,8 @@ def files_read() -> Iterator[set[Path]]:
         yield found
     finally:
         _watchers.pop()
+    # A module that was imported earlier is not read again.
+    found.update(file for name, file in _imported().items() if not name.startswith("_"))
 
 
 @functools.cache

@@ -1,12 +1,16 @@
-"""Map a function over local worker processes."""
+"""Map a function over local worker processes.
+
+Each worker is a plain subprocess on a pair of pipes. The process pools of the standard library and
+of loky pass each call through shared queues, which outlive a kill as leaked semaphores.
+"""
 
 import concurrent.futures
-import importlib
+import contextlib
 import os
-import signal
-import threading
-import time
-import warnings
+import pickle
+import queue
+import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeVar
 
@@ -49,59 +53,69 @@ class Workers:
 
     def __init__(self, count: int | None = None) -> None:
         self.count = worker_count(count)
-        self._executor: Any = None
+        self._processes: list[Any] = []
 
     def start(self) -> None:
         """Start the processes, if they are not running, and do not wait for them."""
-        if self._executor is None:
-            # loky replaces a worker that has grown, which loses nothing.
-            warnings.filterwarnings("ignore", message="A worker stopped while some jobs")
-            self._executor = loky.ProcessPoolExecutor(
-                self.count, initializer=_serve, initargs=(os.getpid(),), env=WORKER_ENVIRONMENT
+        if self._processes:
+            return
+        path = os.pathsep.join(map(os.path.abspath, sys.path))
+        self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._threads = concurrent.futures.ThreadPoolExecutor(self.count)
+        for _ in range(self.count):
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "metahebb.serving", str(os.getpid())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | WORKER_ENVIRONMENT | {"PYTHONPATH": path},
+                # Ctrl-C is for the driver alone to handle.
+                process_group=0 if os.name == "posix" else None,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
-            self._executor.submit(int)
+            self._processes.append(process)
+            self._idle.put(process)
 
     def map(self, function: Callable[..., T], calls: Sequence[tuple[Any, ...]]) -> list[T]:
         """The results in order. The first exception ends all the calls."""
         self.start()
         try:
-            futures = [self._executor.submit(function, *arguments) for arguments in calls]
-            done, _ = concurrent.futures.wait(futures, return_when="FIRST_EXCEPTION")
-            for future in done:
+            futures = [self._threads.submit(self._call, function, each) for each in calls]
+            for future in concurrent.futures.wait(futures, return_when="FIRST_EXCEPTION").done:
                 future.result()
             return [future.result() for future in futures]
-        except BaseException as error:
+        except BaseException:
             self.close()
-            if isinstance(error, concurrent.futures.BrokenExecutor):
-                codes = str(error).partition("exit codes of the workers are ")[2].split("\n")[0]
-                raise RunError(
-                    f"a worker died {codes}: the env crashed, or the system ran out of memory"
-                ) from None
-            raise error from None
+            raise
+
+    def _call(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+        process = self._idle.get()
+        try:
+            pickle.dump((function, arguments), process.stdin, pickle.HIGHEST_PROTOCOL)
+            process.stdin.flush()
+            result, error = pickle.load(process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise RunError(
+                f"a worker died with status {process.wait()}: "
+                "the env crashed, or the system ran out of memory"
+            ) from None
+        finally:
+            self._idle.put(process)
+        if error:
+            raise error
+        return result
 
     def close(self) -> None:
-        if self._executor is not None:
-            executor, self._executor = self._executor, None
-            executor.shutdown(kill_workers=True)
+        processes, self._processes = self._processes, []
+        for process in processes:
+            process.kill()
+        if processes:
+            self._threads.shutdown(cancel_futures=True)
+        for process in processes:
+            with contextlib.suppress(OSError), process:  # closes the pipes, and reaps it
+                pass
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _serve(driver: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the driver to handle
-    os.dup2(2, 1)  # what an env prints must not end up in the driver's JSON
-    threading.Thread(target=_die_with, args=(driver,), daemon=True).start()
-    importlib.import_module("metahebb.blocks")  # while the driver is still busy starting
-
-
-def _die_with(driver: int) -> None:
-    try:
-        process = psutil.Process(driver)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.5)
-    finally:
-        os._exit(1)

@@ -31,7 +31,7 @@ class BatchedSimulator(Simulator):
     """
 
     def __init__(self, make: EnvMaker, width: int, *, rewarded: bool) -> None:
-        self._env = make()
+        self._env: Any = make()
         self._stock: Any = self._env.unwrapped
         task = Locomotion.of(self._env)
         assert task is not None

@@ -1,0 +1,87 @@
+"""Try a SPEC in seconds, before spending minutes on it."""
+
+import itertools
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from metahebb.blocks import Player
+from metahebb.bodies import blinded
+from metahebb.errors import users_code
+from metahebb.normalisation import Normaliser
+from metahebb.plans import Plan, make_plan
+from metahebb.plasticity import Rule
+from metahebb.specs import Spec
+from metahebb.strategies import search_bytes, strategy_for
+from metahebb.survey import walk
+from metahebb.tasks import quiet_physics
+from metahebb.training import configure
+from metahebb.usercode import Code
+from metahebb.workers import WORKER_BYTES, worker_count
+
+_BASELINE_EPISODES = 10
+_SECONDS_EACH = 1.0
+
+
+def check(spec: Spec, *, rule: Rule | None = None, **settings: Any) -> dict[str, Any]:
+    """What `metahebb check` prints, as data. It takes the arguments of `train`."""
+    config = configure(spec, settings, rule)
+    plan = make_plan(config, Code(spec if callable(spec) else None, rule))
+    genes, spaces = plan.policy.layout.size, plan.survey.spaces
+    with users_code(), quiet_physics():
+        behaviour = _behaviour(plan)
+    return {
+        "env": config.task.env,
+        "observation_space": str(spaces.observation),
+        "action_space": str(spaces.action),
+        "episode_steps": plan.survey.steps,
+        "layers": plan.policy.shapes,
+        "genes": genes,
+        "strategy": strategy_for(config.search, genes),
+        "memory_bytes": search_bytes(config.search, genes)
+        + (worker_count(None) + 1) * WORKER_BYTES,
+        "simulator": "batched MuJoCo" if plan.setup.batched else "general",
+        "steps_per_second": _speed(plan),
+        "repeatable": plan.survey.repeatable,
+        "rebuilt_each_episode": plan.survey.fresh,
+        **behaviour,
+    }
+
+
+def _behaviour(plan: Plan) -> dict[str, Any]:
+    """Scores without a policy, and which bodies behave alike."""
+    task, spaces, steps = plan.config.task, plan.survey.spaces, plan.survey.steps
+    simulator, found = plan.setup.for_scoring().make_simulator(), {}
+    for name, still in (("zero_action_returns", True), ("random_returns", False)):
+        deadline, body = time.monotonic() + _SECONDS_EACH, next(iter(task.seen.values()))
+        returns: list[float] = []
+        while len(returns) < _BASELINE_EPISODES and (not returns or time.monotonic() < deadline):
+            episode = walk(simulator, spaces, body, len(returns), steps, still=still)
+            returns.append(float(episode.rewards.sum()))
+        found[name] = returns
+    walks = {}
+    for name, body in task.bodies.items():
+        # A random agent seldom lives to see a late edit strike, so each comes much sooner here.
+        early = tuple(replace(e, at=min(e.at, 2), until=None) for e in body.edits)
+        walks[name] = walk(simulator, spaces, replace(body, edits=early), 0, min(steps, 100))
+        walks[name].observations[:, blinded(early)] = 0
+    simulator.close()
+    alike = [[a, b] for a, b in itertools.combinations(walks, 2) if walks[a].same(walks[b])]
+    return found | {"bodies": len(walks), "bodies_alike": alike}
+
+
+def _speed(plan: Plan) -> float:
+    """Steps a second of one worker on the first generation."""
+    player, setup = Player(plan.setup, None), plan.setup
+    noise = np.random.default_rng(0).standard_normal((setup.width, plan.genome.size), np.float32)
+    genomes, trials = plan.genome + plan.config.search.sigma * noise, plan.trials(0)[:1]
+    normaliser, length = Normaliser.of(setup.spaces, plan.moments), 1
+    while True:  # the first, shortest pass pays for compiling
+        began = time.perf_counter()
+        steps = player.play(genomes, trials, length, normaliser).scores["steps"].sum()
+        elapsed = time.perf_counter() - began
+        if length > 1 and (elapsed > _SECONDS_EACH / 4 or length >= plan.steps(0)):
+            return float(steps / elapsed)
+        length = max(2, min(4 * length, plan.steps(0)))

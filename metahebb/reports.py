@@ -1,0 +1,159 @@
+"""One self-contained HTML page about runs or a study."""
+
+import base64
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+
+from metahebb import plots, storage
+from metahebb.comparison import INDEX, Comparison
+from metahebb.config import FROM_PYTHON, Probe
+from metahebb.errors import InputError
+from metahebb.evaluation import summarise
+from metahebb.examiner import Examiner, examine
+from metahebb.plasticity import Rule
+from metahebb.recording import record_life
+from metahebb.runs import Run
+from metahebb.specs import Spec
+from metahebb.tables import score_rows
+from metahebb.workers import Workers
+
+_SHOWN_BODIES = 3
+_FREEZE_STEPS = (0, 3, 10, 30, 100, 300)
+_FREEZE_EPISODES = 3
+
+
+class Section(NamedTuple):
+    title: str
+    note: str = ""
+    image: str = ""
+    rows: Any = ()
+    code: str = ""
+
+
+def report(
+    *folders: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    env: Spec | None = None,
+    rule: Rule | None = None,
+    workers: int | None = None,
+) -> Path:
+    """Write report.html, and figures/ as PNG and PDF, in `out` or the first folder.
+
+    Several runs are overlaid. The look inside an agent is of the first run or, in a study, of the
+    first plastic one. `env` and `rule` are for a run that was given them as Python objects.
+    """
+    if not folders:
+        raise InputError("name at least one run or study folder")
+    paths = [Path(folder) for folder in folders]
+    names = [path.resolve().name for path in paths]
+    names = names if len(set(names)) == len(names) else [path.as_posix() for path in paths]
+    groups: dict[str, list[Run]] = {}
+    studies: dict[str, Comparison] = {}
+    for name, path in zip(names, paths, strict=True):
+        if (path / INDEX).is_file():
+            studies[name] = found = Comparison(path)
+            if not found.runs:
+                raise InputError(f"the study {path} has no finished run yet")
+            groups |= {
+                f"{name}/" * (len(paths) > 1) + arm: runs for arm, runs in found.runs.items()
+            }
+        elif Run(path).exists:
+            groups[name] = [Run(path)]
+        else:
+            raise InputError(f"{path} is neither a run folder nor a study folder")
+    page = _Page(Path(out) if out else paths[0])
+    page.figure("learning", "Learning", "One line a run.", plots.learning_curves(groups))
+    for index, (name, found) in enumerate(studies.items()):
+        page.add(Section(f"Arms of {name}", found.caption(), rows=found.rows()))
+        figure = plots.bodies_by_arm(found.by_body(), found.label)
+        page.figure(f"bodies{index or ''}", "Bodies", "A dot is a seed; a bar, their mean.", figure)
+    firsts = {name: runs[0] for name, runs in groups.items()}
+    shown = next(iter(firsts))
+    if studies:
+        shown = next((n for n, run in firsts.items() if run.config.policy.kind == "plastic"), shown)
+    with Workers(workers) as pool:
+        for name, run in firsts.items():
+            if name in names and (scores := run.scores()):
+                page.scores(name, scores)
+        config = firsts[shown].config
+        if (config.task.env == FROM_PYTHON and not env) or (
+            config.policy.rule == FROM_PYTHON and not rule
+        ):
+            note = "Its env or rule was a Python object: pass it to metahebb.report to look inside."
+            page.add(Section(f"Inside {shown}", note))
+        else:
+            pool.start()
+            examiner, bodies = examine(firsts[shown], None, probe=Probe(), env=env, rule=rule)
+            if not firsts[shown].scores():
+                page.scores(shown, summarise(examiner, bodies, workers=pool))
+            label = shown if shown in names else f"{shown}, seed {config.seed}"
+            _look_inside(page, label, examiner, bodies[:_SHOWN_BODIES], pool)
+    for name, run in firsts.items():
+        page.add(Section(f"Config of {name}", code=run.config_file.read_text("utf-8-sig")))
+    return page.write(", ".join(names))
+
+
+def _look_inside(
+    page: "_Page", name: str, examiner: Examiner, bodies: list[str], pool: Workers
+) -> None:
+    agent = examiner.agent
+    figure = plots.coefficient_histograms(agent.genes)
+    page.figure("coefficients", f"The genome of {name}", "All layers together.", figure)
+    if agent.config.policy.kind != "plastic":
+        return
+    lives = {body: record_life(examiner, body, 0, Probe()) for body in bodies}
+    first = lives[bodies[0]]
+    figure = plots.weights_over_life(first.weights, first.reward)
+    page.figure("weights", "Weights over a life", f"One life in the body {bodies[0]}.", figure)
+    figure = plots.weight_trajectories({body: life.weights for body, life in lives.items()})
+    page.figure("pca", "Where the weights go", "One life in each body, from one birth.", figure)
+
+    life = examiner.survey.steps
+    steps = [*(step for step in _FREEZE_STEPS if step < life), life]
+    trials = [
+        examiner.trial(body, seed, Probe(freeze=step))
+        for body in bodies
+        for step in steps
+        for seed in range(_FREEZE_EPISODES)
+    ]
+    scores = examiner.play(trials, None, pool).reshape(len(bodies), len(steps), -1)
+    by_distance = agent.config.task.fitness == "distance"
+    values = np.where(scores["failed"], np.nan, scores["distance" if by_distance else "return"])
+    label = "distance (m)" if by_distance else "return"
+    figure = plots.freeze_curve(steps, dict(zip(bodies, values, strict=True)), label)
+    note = "The weights stop changing at the step shown, and the life goes on. A dot is an episode."
+    page.figure("freeze", "Freezing plasticity", note, figure)
+
+
+class _Page:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._sections: list[Section] = []
+        self.add = self._sections.append
+        (folder / "figures").mkdir(parents=True, exist_ok=True)
+
+    def figure(self, stem: str, title: str, note: str, figure: Figure) -> None:
+        picture = self._folder / "figures" / f"{stem}.png"
+        plots.save(figure, picture)
+        figure.set_layout_engine("none")  # the layout is settled, and solving it is slow
+        plots.save(figure, picture.with_suffix(".pdf"))
+        self.add(Section(title, note, image=base64.b64encode(picture.read_bytes()).decode()))
+
+    def scores(self, name: str, evaluation: dict[str, Any]) -> None:
+        episodes = len(next(iter(evaluation["bodies"].values()))["episodes"])
+        note = (
+            f"After {evaluation['generation']} generations: mean ± standard deviation of "
+            f"{episodes} episodes in the stock env."
+        )
+        self.add(Section(f"Bodies of {name}", note, rows=score_rows(evaluation)))
+
+    def write(self, title: str) -> Path:
+        text = Path(__file__).with_name("report.html.jinja").read_text("utf-8")
+        page = jinja2.Template(text, autoescape=True).render(title=title, sections=self._sections)
+        storage.write_text(self._folder / "report.html", page)
+        return self._folder / "report.html"

@@ -1,0 +1,126 @@
+"""Run a study: arms × seeds at equal step budgets."""
+
+import os
+import time
+from pathlib import Path
+
+from metahebb import display, storage
+from metahebb.comparison import INDEX, Comparison
+from metahebb.config import Config
+from metahebb.errors import InputError, RunError
+from metahebb.evaluation import summarise
+from metahebb.examiner import as_probe, examine
+from metahebb.plans import make_plan
+from metahebb.runs import Busy, Run
+from metahebb.specs import flatten, map_paths, paths_in
+from metahebb.study_files import read_study
+from metahebb.training import begin, complete, settle
+from metahebb.usercode import Code
+from metahebb.validation import plain
+from metahebb.workers import Workers
+
+
+def study(
+    file: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    test: bool = False,
+    workers: int | None = None,
+    quiet: bool = False,
+) -> Path:
+    """Finish each run of a study that is not finished or taken, then compare the arms.
+
+    Returns the study folder. If a run failed, raises RunError once the others are done.
+    """
+    folder = Path("studies", Path(file).stem) if out is None else Path(out)
+    arms = read_study(Path(file))
+    jobs = [
+        (Run(folder / arm / f"seed-{config.seed}"), settle(config))
+        for configs in zip(*arms.values(), strict=True)  # seed by seed, for an early comparison
+        for arm, config in zip(arms, configs, strict=True)
+    ]
+    for run, config in jobs:
+        _require_unchanged(run, config)
+    folder.mkdir(parents=True, exist_ok=True)
+    index = {arm: [config.seed for config in configs] for arm, configs in arms.items()}
+    storage.write_json(folder / INDEX, {"arms": index})
+    failures: list[Exception] = []
+    with Workers(workers) as pool:
+        for run, config in jobs:
+            try:
+                _finish(run, config, pool, test, quiet)
+            except Busy:
+                continue
+            except (InputError, RunError) as error:
+                failures.append(type(error)(f"{run.path}: {error}"))
+    comparison = Comparison.write_tables(folder, test=test)
+    if not quiet:
+        display.comparison(comparison, folder)
+    if failures:
+        kind = InputError if all(isinstance(error, InputError) for error in failures) else RunError
+        raise kind(f"{len(failures)} of {len(jobs)} runs failed\n" + _distinct(failures))
+    return folder
+
+
+def _distinct(failures: list[Exception]) -> str:
+    """Each cause once, under the first run that it stopped."""
+    causes = {str(error).partition(": ")[2]: str(error) for error in reversed(failures)}
+    return "\n".join(reversed(causes.values()))
+
+
+def _finish(run: Run, config: Config, pool: Workers, test: bool, quiet: bool) -> None:
+    if run.scores_file.exists() and (not test or run.test_scores_file.exists()):
+        return
+    started = time.monotonic()
+    run.path.mkdir(parents=True, exist_ok=True)
+    with run.locked():
+        _require_unchanged(run, config)
+        if not run.scores_file.exists():
+            pool.start()
+            plan = make_plan(run.config if run.exists else config, Code())
+            plan = plan if run.exists else begin(run, plan)
+            complete(run, plan, pool, started, None, quiet, conclude=False)
+        if test and not run.test_scores_file.exists():
+            examiner, names = examine(
+                run, None, test=True, probe=as_probe(None), env=None, rule=None
+            )
+            storage.write_json(run.test_scores_file, summarise(examiner, names, workers=pool))
+
+
+def _require_unchanged(run: Run, config: Config) -> None:
+    if not run.exists:
+        return
+    stored = run.config
+    old, new = (
+        flatten(map_paths(plain(each), lambda p: Path(p).name)) for each in (stored, config)
+    )
+    changed = [key for key in old | new if old.get(key) != new.get(key)]
+    if not changed:
+        changed = [
+            original.name
+            for copy, original in _copies(run, stored, config)
+            if _differ(copy, original)
+        ]
+    if changed:
+        raise InputError(
+            f"{run.path} was run with another {', '.join(changed[:5])}; "
+            "rename the arm, remove its folder, or choose another --out"
+        )
+
+
+def _copies(run: Run, stored: Config, config: Config) -> list[tuple[Path, Path]]:
+    """Each of the user's files in the run folder, with the file that it was copied from."""
+    root = run.path.resolve() / "files"
+    for copy, original in zip(paths_in(stored), paths_in(config), strict=True):
+        if copy.is_relative_to(root):
+            source = original.parents[len(copy.relative_to(root).parts) - 1]
+            files = [f for f in root.rglob("*") if f.is_file() and f.suffix != ".pyc"]
+            return [(file, source / file.relative_to(root)) for file in files]
+    return []
+
+
+def _differ(first: Path, second: Path) -> bool:
+    """Line ends do not count: Git changes them between systems."""
+    return (
+        not second.is_file() or first.read_bytes().splitlines() != second.read_bytes().splitlines()
+    )
