@@ -55,7 +55,7 @@ class _Stage:
         offsets = env.data.geom_xpos[parts] - env.data.subtree_com[self._robot]
         reach = (np.linalg.norm(offsets, axis=1) + model.geom_rbound[parts]).max(initial=0.1)
         self._camera = mujoco.MjvCamera()
-        self._camera.distance, self._camera.elevation = 3.3 * reach, -25
+        self._camera.distance, self._camera.elevation = 3.3 * reach, -30
 
     def draw(self) -> np.ndarray:
         model, scene = self._model, self._scene

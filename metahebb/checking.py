@@ -76,7 +76,7 @@ def _speed(plan: Plan) -> float:
     """Steps a second of one worker on the first generation."""
     player, setup = Player(plan.setup, None), plan.setup
     noise = np.random.default_rng(0).standard_normal((setup.width, plan.genome.size), np.float32)
-    genomes, trials = plan.genome + plan.config.search.sigma * noise, plan.trials(0)[:1]
+    genomes, trials = plan.genome + np.float32(plan.search.sigma) * noise, plan.trials(0)[:1]
     normaliser, length = Normaliser.of(setup.spaces, plan.moments), 1
     while True:  # the first, shortest pass pays for compiling
         began = time.perf_counter()

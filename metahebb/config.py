@@ -12,7 +12,7 @@ TERMS = "ABCDEOT"
 FIRST_TRAINING_SEED = 2**30
 MOST_STEPS = 10**7
 BUDGETS = ("generations", "steps", "seconds")
-DEFAULT_BUDGET = {"generations": 300, "steps": 4_000_000}
+DEFAULT_BUDGET = {"generations": 300, "steps": 3_000_000}
 # Stands in a config for an env or rule that was given as a Python object.
 FROM_PYTHON = "<python>"
 
@@ -163,7 +163,7 @@ class PolicyConfig:
     hidden: Annotated[
         tuple[Annotated[int, Field(ge=1, le=8192)], ...],
         about("Sizes of the hidden layers.", max_length=32),
-    ] = ()
+    ] = (16,)
     bias: Annotated[bool, about("Give each layer an input that is always 1.")] = True
     normalise: Annotated[bool, about("Standardise observations, and clip them to ±5.")] = True
     terms: Annotated[str, Upper, about(f"The rule's terms: letters from {TERMS}.")] = "ABCD"
@@ -212,8 +212,13 @@ class SearchConfig:
         Lower,
         about("`cma` is full CMA-ES on small genomes and separable on large ones."),
     ] = "cma"
-    population: Annotated[int, about("Individuals in a generation.", ge=4, le=10**6)] = 64
-    sigma: Annotated[float, about("Initial standard deviation of the genes.", gt=0, le=1e6)] = 0.3
+    population: Annotated[int, about("Individuals in a generation.", ge=4, le=10**6)] = 32
+    sigma: Annotated[
+        float | None,
+        about(
+            "Initial deviation of the genes; unset, 4 ÷ inputs, kept in [0.05, 1].", gt=0, le=1e6
+        ),
+    ] = None
     spread: Annotated[
         float, about("If above 0, the first mean is drawn from U[-spread, spread].", ge=0, le=1e6)
     ] = 0.0

@@ -35,7 +35,7 @@ class Progress(NamedTuple):
 class Evolution:
     def __init__(self, run: Run, plan: Plan, workers: Workers) -> None:
         self._run, self._plan, config = run, plan, plan.config
-        self._search = Search(config.search, plan.policy.layout.size, config.seed)
+        self._search = Search(plan.search, plan.policy.layout.size, config.seed)
         self._player = Player(plan.setup, workers)
         self._scorer = Player(plan.setup.for_scoring(), workers)
         self.progress = Progress(0, 0, 0.0, self._search.init(plan.genome), plan.moments)

@@ -8,7 +8,7 @@ import numpy as np
 
 from metahebb.agents import agent_file, load
 from metahebb.bodies import sample
-from metahebb.config import FIRST_TRAINING_SEED, Config
+from metahebb.config import FIRST_TRAINING_SEED, Config, SearchConfig
 from metahebb.errors import InputError, unknown, users_code
 from metahebb.normalisation import Moments
 from metahebb.policies import Policy
@@ -34,6 +34,14 @@ class Plan:
     files: frozenset[Path]  # the user's, which the run folder keeps copies of
     genome: np.ndarray  # where the search starts
     moments: Moments | None
+
+    @property
+    def search(self) -> SearchConfig:
+        """With its sigma settled: many inputs need small genes, or the first neurons saturate."""
+        search = self.config.search
+        return replace(
+            search, sigma=search.sigma or min(1, max(0.05, 4 / self.policy.shapes[0][0]))
+        )
 
     def steps(self, generation: int) -> int:
         """The length of a training episode."""

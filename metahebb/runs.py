@@ -206,21 +206,20 @@ def _copy(files: set[Path], folder: Path) -> dict[str, str]:
 
 
 def _describe() -> dict[str, Any]:
-    versions = {name: importlib.metadata.version(name) for name in _LIBRARIES}
-    return {
-        "format_version": storage.FORMAT_VERSION,
-        "command": [Path(sys.argv[0]).name, *sys.argv[1:]],
-        "versions": {"python": platform.python_version(), **versions},
-        "hardware": hardware(),
-    }
+    command = [Path(sys.argv[0]).name, *sys.argv[1:]]
+    return {"format_version": storage.FORMAT_VERSION, "command": command, **describe_machine()}
 
 
-def hardware() -> dict[str, Any]:
+def describe_machine() -> dict[str, Any]:
     cpuinfo = Path("/proc/cpuinfo")
     lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
     names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    versions = {name: importlib.metadata.version(name) for name in _LIBRARIES}
     return {
-        "system": f"{platform.system()} {platform.machine()}",
-        "processor": names[0] if names else platform.processor(),
-        "cores": os.cpu_count(),
+        "versions": {"python": platform.python_version(), **versions},
+        "hardware": {
+            "system": f"{platform.system()} {platform.machine()}",
+            "processor": names[0] if names else platform.processor(),
+            "cores": os.cpu_count(),
+        },
     }

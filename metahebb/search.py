@@ -16,7 +16,8 @@ class Search:
     """`ask` and `tell` are pure functions of the state, the seed and the generation."""
 
     def __init__(self, config: SearchConfig, genes: int, seed: int) -> None:
-        self._config, self._genes, self._seed = config, genes, seed
+        assert config.sigma is not None
+        self._config, self._genes, self._seed, self._sigma = config, genes, seed, config.sigma
         self._strategy = strategy_for(config, genes)
         # `tell` shapes the fitness itself, because evosax mishandles ties and infinities.
         options: dict[str, Any] = {
@@ -50,7 +51,7 @@ class Search:
 
     def ask(self, state: Any, generation: int) -> tuple[np.ndarray, Any]:
         if self._strategy == "open-es":
-            sigma = self._config.sigma * self._config.sigma_decay**generation
+            sigma = self._sigma * self._config.sigma_decay**generation
             state = state.replace(std=np.float32(sigma))
         genomes, state = self._algorithm.ask(self._key(generation), state, self._params)
         return np.asarray(genomes), state

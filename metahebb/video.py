@@ -96,6 +96,9 @@ def _film(examiner: Examiner, body: str, seed: int, probe: Probe, size: int, str
             image.paste(tile, (size + 2, top + layer * height))
         known = math.isfinite(tally.distance)
         score = f"{tally.distance:.1f} m" if known else f"return {number(tally.reward)}"
+        score += (
+            ", ended" if rollout.ending and age < (probe.steps or examiner.survey.steps) else ""
+        )
         pen = ImageDraw.Draw(image)
         pen.text((4, top // 2), title, "black", font, anchor="lm")
         pen.text((size + size // 6, top // 2), "weights", "black", font, anchor="mm")

@@ -191,7 +191,8 @@ def test_a_run_keeps_the_users_modules_and_data():
         "from pathlib import Path\nG = float(Path(__file__).with_name('gravity.txt').read_text())"
     )
     (folder / "env.py").write_text(
-        "import gymnasium as gym\nfrom helper import G\ndef make(): return gym.make('Pendulum-v1', g=G)"
+        "import gymnasium as gym\nfrom helper import G\n"
+        "def make(): return gym.make('Pendulum-v1', g=G)"
     )
     metahebb.train(f"{folder}/env.py:make", "run", generations=1, **QUIET)
     shutil.rmtree(folder)
@@ -214,7 +215,8 @@ def test_a_windows_saved_model_with_includes_and_meshes_gives_the_same_run():
         "robot/parts/motors.xml": f"<mujoco>{motors}</mujoco>",
         "robot/robot.toml": "generations = 1\n[task]\nenv = 'Ant-v5'\nmax_steps = 20\n"
         "kwargs.xml_file = 'robot.xml'\n[search]\npopulation = 4\n",
-        "meshes/tip.obj": "v 0 0 0\nv .1 0 0\nv 0 .1 0\nv 0 0 .1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n",
+        "meshes/tip.obj": "v 0 0 0\nv .1 0 0\nv 0 .1 0\nv 0 0 .1\n"
+        "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n",
     }
     runs = []
     for folder, windows in (("clean", False), ("été 2027", True)):

@@ -3,7 +3,7 @@
 import copy
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import mujoco
 import numpy as np
@@ -31,8 +31,8 @@ class BatchedSimulator(Simulator):
     """
 
     def __init__(self, make: EnvMaker, width: int, *, rewarded: bool) -> None:
-        self._env: Any = make()
-        self._stock: Any = self._env.unwrapped
+        self._env = make()
+        self._stock = cast(Any, self._env.unwrapped)
         task = Locomotion.of(self._env)
         assert task is not None
         self._task, self._surgeon, self._dt = task, Surgeon(), self._stock.dt

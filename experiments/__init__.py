@@ -1,0 +1,1 @@
+"""Commands that produce everything under results/."""

@@ -1,0 +1,102 @@
+"""Time what a user waits for outside the loop of generations."""
+
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import psutil
+
+import metahebb
+from experiments.benchmark.training import resident_bytes
+from metahebb.config import PolicyConfig
+from metahebb.lanes import Lanes
+from metahebb.policies import make_policy
+from metahebb.setups import block_width
+from metahebb.spaces import Spaces
+
+_COMMAND = [sys.executable, "-m", "metahebb"]
+
+
+def command_seconds(*words: str) -> float:
+    began = time.perf_counter()
+    subprocess.run([*_COMMAND, *words], check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - began
+
+
+def start_and_memory(*words: str) -> dict[str, float]:
+    """Seconds until `train` has its first checkpoint and its first line; memory along the way."""
+    with tempfile.TemporaryDirectory() as folder:
+        run, began = metahebb.Run(folder), time.perf_counter()
+        process = subprocess.Popen(
+            [*_COMMAND, "train", *words, "--out", folder], stdout=subprocess.DEVNULL
+        )
+        found: dict[str, float] = {}
+        memory: list[tuple[int, float]] = []
+        while process.poll() is None:
+            if run.checkpoint_file.exists():
+                found.setdefault("seconds_to_first_generation", time.perf_counter() - began)
+                if done := run.metrics_file.read_bytes().count(b"\n") - 1:
+                    found.setdefault("seconds_to_first_progress", time.perf_counter() - began)
+                memory.append((done, resident_bytes(psutil.Process(process.pid)) / 1e9))
+            time.sleep(0.05)
+    last = memory[-1][0]
+    for name, (low, high) in {"second_quarter": (1, 2), "last_quarter": (3, 4)}.items():
+        sizes = [size for done, size in memory if low * last <= 4 * done < high * last]
+        found[f"gigabytes_{name}"] = max(sizes, default=np.nan)
+    return found | {"gigabytes_peak": max(size for _, size in memory)}
+
+
+def act_microseconds() -> float:
+    """In a fresh interpreter with JAX's defaults, as a user's script has."""
+    script = (
+        "import timeit, numpy, metahebb; agent = metahebb.load('demo'); agent.reset(0);"
+        "x = numpy.zeros(27); print(sorted(timeit.repeat(lambda: agent.act(x), number=2000))[2])"
+    )
+    return float(subprocess.check_output([sys.executable, "-c", script])) / 2000 * 1e6
+
+
+def plain_evaluation_seconds(episodes: int) -> float:
+    """What `eval demo --bodies intact` replaces: a loop over the stock env, with its start-up."""
+    script = f"""
+import gymnasium, metahebb
+agent, env = metahebb.load("demo"), gymnasium.make("Ant-v5", include_cfrc_ext_in_observation=False)
+for seed in range({episodes}):
+    agent.reset(seed)
+    observation, done = env.reset(seed=seed)[0], False
+    while not done:
+        observation, _, terminated, truncated, _ = env.step(agent.act(observation))
+        done = terminated or truncated
+"""
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-c", script], check=True)
+    return time.perf_counter() - began
+
+
+def plasticity_microseconds(
+    config: PolicyConfig, inputs: int, populations: list[int]
+) -> dict[str, Any]:
+    """An individual's step with no physics: at the best width, and at each population's own."""
+    spaces = Spaces(gym.spaces.Box(-1, 1, (inputs,)), gym.spaces.Box(-1, 1, (8,)))
+    policy = make_policy(config, spaces)
+    genome = np.random.default_rng(0).normal(0, 0.01, policy.layout.size).astype(np.float32)
+
+    def at(width: int) -> float:
+        lanes, observations = Lanes(policy, width), np.ones((width, inputs), np.float32)
+        for lane in range(width):
+            lanes.give_birth(lane, genome, lane)
+        times = timeit.repeat(
+            lambda: lanes.step(observations, observations[:, 0]), number=100, repeat=7
+        )
+        return float(np.median(times)) / 100 / width * 1e6
+
+    costs = {width: at(width) for width in (1, 2, 4, 8, 16, 32, 64)}
+    found = {f"microseconds_at_width_{width}": cost for width, cost in costs.items()}
+    for population in populations:
+        ratio = costs[block_width(policy, 2 * population)] / min(costs.values())
+        found[f"against_best_at_population_{population}"] = ratio
+    return found

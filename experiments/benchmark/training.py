@@ -1,0 +1,97 @@
+"""Time whole generations, each followed at once by its own floor, so that drift cancels."""
+
+import contextlib
+import tempfile
+import time
+from typing import Any
+
+import numpy as np
+import psutil
+
+from experiments.benchmark import floors
+from metahebb.evolution import Evolution
+from metahebb.plans import make_plan
+from metahebb.rollout import Block
+from metahebb.runs import Row, Run
+from metahebb.training import configure
+from metahebb.usercode import Code
+from metahebb.workers import Workers
+
+_MOST_GENERATIONS = 12
+
+
+def time_training(
+    spec: str, settings: dict[str, Any], workers: Workers, seconds: float, *, floor: bool = True
+) -> dict[str, float]:
+    """Ask, rollout, tell, metrics and checkpoints, for about `seconds`, after a warm-up."""
+    # The first generation compiles, so it is two steps long and is not counted.
+    warm_up = {"task.first_steps": 2, "task.growth": 1, "generations": 1 + _MOST_GENERATIONS}
+    plan = make_plan(configure(spec, settings | warm_up), Code())
+    timed: list[tuple[int, float, float]] = []  # steps, seconds, seconds at the floor's rate
+    latest: dict[str, Any] = {}
+
+    def report(row: Row) -> None:
+        if row["generation"] > 1:
+            elapsed, steps = (
+                time.perf_counter() - latest["clock"],
+                row["env_steps"] - latest["steps"],
+            )
+            rate = (
+                _floor(latest["key"], plan.setup, latest["block"], workers, elapsed)
+                if floor
+                else np.nan
+            )
+            timed.append((steps, elapsed, steps / rate))
+            if sum(each[1] for each in timed) >= seconds:
+                raise StopIteration
+        latest.update(steps=row["env_steps"], clock=time.perf_counter())
+
+    with tempfile.TemporaryDirectory() as folder:
+        run, latest["key"] = Run(folder), folder
+        run.create(plan.config, plan.files)
+        evolution = Evolution(run, plan, workers)
+        play = evolution._player.play
+
+        def watched(*block: Any) -> Any:
+            latest["block"] = block
+            return play(*block)
+
+        evolution._player.play = watched  # type: ignore[assignment, method-assign]
+        with contextlib.suppress(StopIteration):
+            evolution.run(time.monotonic(), report)
+    steps, elapsed, at_floor = np.sum(timed, axis=0)
+    episodes = len(timed) * plan.config.search.population * len(plan.trials(0))
+    return {
+        "genes": plan.genome.size,
+        "mean_episode_steps": steps / episodes,
+        "seconds_per_generation": elapsed / len(timed),
+        "steps_per_second": steps / elapsed,
+        "floor_steps_per_second": steps / at_floor,
+        "share_of_floor": at_floor / elapsed,
+    }
+
+
+def _floor(key: str, setup: Any, played: Any, workers: Workers, elapsed: float) -> float:
+    """Steps a second of all workers together, on about a second's worth of the generation."""
+    genomes, trials, steps, normaliser = played
+    each = len(genomes) // workers.count
+    count = min(each, max(setup.width // len(trials), int(each / elapsed), 1))
+    episodes = range(count * len(trials))
+    blocks = [
+        Block(genomes[worker * each :][:count], trials, episodes, steps, normaliser)
+        for worker in range(workers.count)
+    ]
+    records = workers.map(floors.record, [(key, setup, block) for block in blocks])
+    done, seconds = np.sum(
+        workers.map(floors.replay, [(setup, calls) for calls in records]), axis=0
+    )
+    return float(workers.count * done / seconds)
+
+
+def resident_bytes(process: psutil.Process) -> int:
+    """Of a process and its children. Libraries that they share are counted in each."""
+    total = 0
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for member in [process, *process.children(recursive=True)]:
+            total += member.memory_info().rss
+    return total
