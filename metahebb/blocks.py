@@ -1,6 +1,8 @@
 """Cut episodes into blocks for the workers, and put their outcomes together again."""
 
 import atexit
+import math
+import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +22,8 @@ from metahebb.workers import Workers
 
 _MOST_ENGINES = 4
 _MOST_BLOCK_BYTES = 2**25
+# A block should have enough lanes for a step to take this long, or its fixed cost shows.
+_STEP_SECONDS = 4e-4
 _engines: dict[str, tuple[Lanes, Simulator]] = {}
 
 
@@ -35,7 +39,7 @@ class Player:
     """Plays one setup's episodes on the workers or, with none, in this process."""
 
     def __init__(self, setup: Setup, workers: Workers | None) -> None:
-        self._setup, self._workers = setup, workers
+        self._setup, self._workers, self._fewest = setup, workers, max(1, setup.width // 4)
         # An id that the user's script registered means nothing to a fresh interpreter.
         packed = cloudpickle.dumps((setup, gym.registry.get(setup.task.env))) if workers else b""
         self._parcel = _Parcel(uuid.uuid4().hex, packed)
@@ -49,22 +53,27 @@ class Player:
         workers = self._workers.count if self._workers else 1
         blocks = [
             Block(genomes[span[0] // each : span[-1] // each + 1], trials, span, steps, normaliser)
-            for span in cut(len(genomes) * each, self._setup.width, workers, most)
+            for span in cut(len(genomes) * each, self._setup.width, workers, self._fewest, most)
         ]
+        began = time.perf_counter()
         if self._workers:
             outcomes = self._workers.map(_play, [(self._parcel, block) for block in blocks])
         else:
             outcomes = [_play(self._parcel, block, self._setup) for block in blocks]
-        return Outcome(*map(np.concatenate, zip(*outcomes, strict=True)))
+        outcome = Outcome(*map(np.concatenate, zip(*outcomes, strict=True)))
+        # The cut changes no result, so it is free to follow the clock.
+        rate = outcome.scores["steps"].sum() / ((time.perf_counter() - began) * workers)
+        self._fewest = int(np.clip(rate * _STEP_SECONDS, 1, self._setup.width))
+        return outcome
 
 
-def cut(episodes: int, width: int, workers: int, most: int) -> list[range]:
+def cut(episodes: int, width: int, workers: int, fewest: int, most: int) -> list[range]:
     """Large blocks first, to keep the lanes full; small ones last, so that workers end together."""
-    smallest = max(1, min(width // 2, episodes // (2 * workers)))
     spans, start = [], 0
     while start < episodes:
-        share = (episodes - start) // (2 * workers) if workers > 1 else episodes
-        size = min(share, most) // width * width or smallest
+        even = math.ceil((episodes - start) / workers)
+        size = max(2 * even // 3, fewest) if workers > 1 else even
+        size = min(most, even if even - size < fewest / 2 else size // width * width or size)
         stop = min(start + size * workers, episodes)
         spans += [range(first, min(first + size, stop)) for first in range(start, stop, size)]
         start = stop

@@ -12,7 +12,7 @@ TERMS = "ABCDEOT"
 FIRST_TRAINING_SEED = 2**30
 MOST_STEPS = 10**7
 BUDGETS = ("generations", "steps", "seconds")
-DEFAULT_BUDGET = {"generations": 300, "steps": 3_000_000}
+DEFAULT_BUDGET = {"generations": 300, "steps": 3_500_000}
 # Stands in a config for an env or rule that was given as a Python object.
 FROM_PYTHON = "<python>"
 
@@ -212,7 +212,7 @@ class SearchConfig:
         Lower,
         about("`cma` is full CMA-ES on small genomes and separable on large ones."),
     ] = "cma"
-    population: Annotated[int, about("Individuals in a generation.", ge=4, le=10**6)] = 32
+    population: Annotated[int, about("Individuals in a generation.", ge=4, le=10**6)] = 64
     sigma: Annotated[
         float | None,
         about(

@@ -10,10 +10,11 @@ from metahebb.agents import agent_file, load
 from metahebb.bodies import sample
 from metahebb.config import FIRST_TRAINING_SEED, Config, SearchConfig
 from metahebb.errors import InputError, unknown, users_code
+from metahebb.lanes import block_width
 from metahebb.normalisation import Moments
 from metahebb.policies import Policy
 from metahebb.rollout import Trial
-from metahebb.setups import Setup, block_width, find_rule
+from metahebb.setups import Setup, find_rule
 from metahebb.simulators.general import ALIVE_BONUS, POSITION
 from metahebb.specs import paths_in, to_toml
 from metahebb.strategies import require_memory

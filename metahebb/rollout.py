@@ -80,7 +80,7 @@ class Rollout:
         lanes, simulator, decode = self.lanes, self.simulator, self._spaces.decode
         normaliser, features = self._block.normaliser, self._spaces.features
         mean, (total, squares) = normaliser.mean[:features], self._sums
-        live = np.array(sorted(self._living), np.int32)
+        live = self._live()
         while self._living:
             observation = simulator.observation
             if self._blind is not None:
@@ -100,7 +100,12 @@ class Rollout:
             yield
             if lost or ended or self._clock in self._due:
                 self._turn_over(lost, ended)
-                live = np.array(sorted(self._living), np.int32)
+                live = self._live()
+
+    def _live(self) -> np.ndarray:
+        live = np.array(sorted(self._living), np.int32)
+        self.lanes.attend(live)
+        return live
 
     def _turn_over(self, lost: list[int], ended: list[int]) -> None:
         for lane in lost:

@@ -1,5 +1,6 @@
 """The program that a worker runs: read a call, make it, write the answer."""
 
+import gc
 import importlib
 import os
 import pickle
@@ -19,7 +20,10 @@ def serve(driver: int) -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     threading.Thread(target=_die_with, args=(driver,), daemon=True).start()
+    # Handing each step to JAX's one other thread would cost four times the step itself.
+    importlib.import_module("jax").config.update("jax_cpu_enable_async_dispatch", False)
     importlib.import_module("metahebb.blocks")  # while the driver is still busy starting
+    gc.freeze()  # or each full collection walks all of JAX, for a tenth of a second
     try:
         while True:
             function, arguments = pickle.load(calls)

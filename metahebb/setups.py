@@ -14,10 +14,6 @@ from metahebb.spaces import Spaces
 from metahebb.tasks import EnvMaker
 from metahebb.usercode import Code, load_object
 
-_MOST_LANES = 32
-# Numbers that a block's lanes may hold between them, so as to stay in a core's cache.
-_CACHED_NUMBERS = 2**20
-
 
 @dataclass(frozen=True)
 class Setup:
@@ -46,13 +42,6 @@ class Setup:
         if self.batched:
             return BatchedSimulator(make, self.width, rewarded=self.policy.modulated)
         return GeneralSimulator(make, self.spaces, self.width, fresh=self.fresh)
-
-
-def block_width(policy: Policy, episodes: int) -> int:
-    """Lanes in a block. It follows from the config alone, because it can change rounding."""
-    numbers = max(policy.layout.size, policy.synapses) + policy.synapses + policy.spaces.size
-    fitting = max(1, min(_MOST_LANES, _CACHED_NUMBERS // numbers, episodes // 2))
-    return 2 ** (fitting.bit_length() - 1)
 
 
 def find_rule(config: PolicyConfig, given: Rule | None) -> Rule | None:

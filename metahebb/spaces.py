@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -72,6 +72,12 @@ class Spaces:
                 f"{self.observation!s:.200} has {self.size}"
             )
         return flat if self._order is None else flat[self._order]
+
+    def flatten_all(self, observations: Sequence[Any]) -> Any:
+        """One row each."""
+        if self._is_array and self._order is None:
+            return np.array(observations).reshape(len(observations), self.size)
+        return list(map(self.flatten, observations))
 
     @functools.cached_property
     def decode(self) -> Callable[[np.ndarray], np.ndarray]:

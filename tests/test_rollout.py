@@ -28,9 +28,11 @@ def roll(plan, genomes, spans=None, steps=60, **changes):
     return [np.concatenate(parts) for parts in zip(*outcomes, strict=True)]
 
 
-@pytest.mark.parametrize("name", ["CartPole-v1", "Hopper-v5"])
-def test_refilled_lanes_match_one_agent_at_a_time(name):
-    plan = plan_for(name)
+@pytest.mark.parametrize(
+    ("name", "hidden"), [("CartPole-v1", []), ("Hopper-v5", []), ("CartPole-v1", [200, 90])]
+)
+def test_refilled_lanes_match_one_agent_at_a_time(name, hidden):
+    plan = plan_for(name, policy={"hidden": hidden})
     genomes = population(plan, 7)
     scores, _ = roll(plan, genomes, width=2)
     for genome, row in zip(genomes, scores, strict=True):
@@ -40,7 +42,9 @@ def test_refilled_lanes_match_one_agent_at_a_time(name):
     assert len(set(scores["steps"])) > 1
 
 
-@pytest.mark.parametrize("policy", [{}, {"hidden": [5], "bound": "variance"}, {"kind": "gru"}])
+@pytest.mark.parametrize(
+    "policy", [{}, {"hidden": [5], "bound": "variance"}, {"kind": "gru"}, {"hidden": [128, 64]}]
+)
 def test_the_cut_into_blocks_changes_no_bit(policy):
     plan = plan_for("hopper", policy=policy)
     genomes = population(plan, 10)
@@ -109,6 +113,6 @@ def test_episodes_grow_and_seeds_are_drawn_afresh():
 
 @given(st.integers(1, 3000), st.sampled_from([1, 4, 32]), st.integers(1, 40), st.integers(1, 999))
 def test_blocks_cover_each_episode_once_and_feed_every_worker(episodes, width, workers, most):
-    spans = cut(episodes, width, workers, most)
+    spans = cut(episodes, width, workers, max(1, width // 2), most)
     assert [episode for span in spans for episode in span] == list(range(episodes))
-    assert len(spans) >= min(workers, episodes)
+    assert max(map(len, spans)) <= min(most, -(-episodes // workers))

@@ -44,7 +44,9 @@ def ant(workers: Workers) -> Cases:
     yield "fast", time_training("ant", FAST, workers, 3 * SECONDS)
     with Workers(1) as one:
         yield "fast, one worker", time_training("ant", FAST, one, 3 * SECONDS, floor=False)
-    yield "exact, paper's network, population 500", time_training("ant-paper", {}, workers, SECONDS)
+    paper = EXACT | {"policy.hidden": [128, 64], "policy.eta": True, "search.population": 500}
+    yield "exact, paper's network, population 500", time_training("ant", paper, workers, SECONDS)
+    yield "exact, ant-paper preset", time_training("ant-paper", {}, workers, SECONDS)
 
 
 def tasks(workers: Workers) -> Cases:
@@ -91,10 +93,12 @@ def general(workers: Workers) -> Cases:
         "LunarLander-v3",
     ]
     for name in [*cheap, "BipedalWalker-v3", "Hopper-v5", "Ant-v5"]:
-        settings = {"task.episode_steps": 300} | (WRAPPED if name.endswith("v5") else {})
-        found = time_training(name, settings, workers, 2)
-        rate = alone(workers, peers.vector_env, name, {}, "sync", workers.count, 1.0)
-        yield name, found | {"against_SyncVectorEnv": found["steps_per_second"] / rate}
+        for population in (64, 256):
+            settings = {"task.episode_steps": 200, "search.population": population}
+            found = time_training(name, settings | (WRAPPED if "v5" in name else {}), workers, 1.5)
+            rate = alone(workers, peers.vector_env, name, {}, "sync", workers.count, 0.5)
+            found["against_SyncVectorEnv"] = found["steps_per_second"] / rate
+            yield f"{name}, population {population}", found
 
 
 def plasticity(workers: Workers) -> Cases:

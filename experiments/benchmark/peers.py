@@ -28,7 +28,8 @@ def _drive(step: Callable[[Any], Any], space: gym.Space, count: int, seconds: fl
 def vector_env(name: str, kwargs: dict[str, Any], mode: str, cores: int, seconds: float) -> float:
     count = _ENVS if mode == "sync" else 4 * cores
     with quiet_physics():
-        envs = gym.make_vec(name, count, mode, disable_env_checker=True, **kwargs)
+        options = {"context": "spawn"} if mode == "async" else {}  # a fork beside JAX can deadlock
+        envs = gym.make_vec(name, count, mode, options, disable_env_checker=True, **kwargs)
         envs.reset(seed=0)
         rate = _drive(envs.step, envs.single_action_space, count, seconds)
         envs.close()

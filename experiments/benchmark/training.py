@@ -17,7 +17,7 @@ from metahebb.training import configure
 from metahebb.usercode import Code
 from metahebb.workers import Workers
 
-_MOST_GENERATIONS = 12
+_MOST_GENERATIONS = 30
 
 
 def time_training(
@@ -25,7 +25,12 @@ def time_training(
 ) -> dict[str, float]:
     """Ask, rollout, tell, metrics and checkpoints, for about `seconds`, after a warm-up."""
     # The first generation compiles, so it is two steps long and is not counted.
-    warm_up = {"task.first_steps": 2, "task.growth": 1, "generations": 1 + _MOST_GENERATIONS}
+    warm_up = {
+        "task.first_steps": 2,
+        "task.growth": 1,
+        "score_every": 0,
+        "generations": 1 + _MOST_GENERATIONS,
+    }
     plan = make_plan(configure(spec, settings | warm_up), Code())
     timed: list[tuple[int, float, float]] = []  # steps, seconds, seconds at the floor's rate
     latest: dict[str, Any] = {}
@@ -50,6 +55,10 @@ def time_training(
         run, latest["key"] = Run(folder), folder
         run.create(plan.config, plan.files)
         evolution = Evolution(run, plan, workers)
+        # A first generation that ties would leave the compiling of `tell` to a timed one.
+        genomes, state = evolution._search.ask(evolution.progress.search, 0)
+        evolution._search.tell(state, genomes, np.arange(len(genomes), dtype=float))
+        del genomes, state
         play = evolution._player.play
 
         def watched(*block: Any) -> Any:

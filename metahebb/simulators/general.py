@@ -19,24 +19,55 @@ ALIVE_BONUS = "reward_survive"
 
 
 class _Episode:
-    """One lane's env and running totals."""
+    """One lane's env. `step` is the env's own, unless something must be watched at each step."""
 
-    def __init__(self, env: gym.Env, kwargs: dict[str, Any]) -> None:
-        self.env, self.kwargs = env, kwargs
-        self.limits = [(limit, limit._max_episode_steps) for limit in time_limits(env)]
-        self.data: Any = getattr(env.unwrapped, "data", None) if mujoco_model(env) else None
-        self.warnings = None if self.data is None else self.data.warning.number
-        self.reward = self.summed = 0.0
-        self.origin = math.nan
-        self.info: dict[str, Any] = {}
-        self.failed = False
+    def __init__(self, env: gym.Env, kwargs: dict[str, Any], summed_key: str | None) -> None:
+        self.env, self.kwargs, self._key = env, kwargs, summed_key
+        self._limits = [(limit, limit._max_episode_steps) for limit in time_limits(env)]
+        self._data: Any = getattr(env.unwrapped, "data", None) if mujoco_model(env) else None
+        self._warnings = None if self._data is None else self._data.warning.number
+        # The rollout keeps time and order itself, and on a cheap env these two wrappers show.
+        while type(env) in (gym.wrappers.TimeLimit, gym.wrappers.OrderEnforcing):
+            env = env.env  # type: ignore[attr-defined]
+        self._step = env.step
+
+    def reset(self, seed: int, steps: int) -> tuple[Any, dict[str, Any]]:
+        for limit, stock in self._limits:
+            limit._max_episode_steps = max(stock, steps)
+        self._observation, info = self.env.reset(seed=seed)
+        self.origin, self.summed, self._warned = info.get(POSITION), 0.0, False
+        self._plain = self._key is None and self._data is None
+        self.step: Any = self._watched_step
+        return self._observation, info
+
+    def _watched_step(self, action: Any) -> tuple[Any, ...]:
+        try:
+            observation, reward, terminated, truncated, info = self._step(action)
+        except mujoco.FatalError:
+            self._warned = True
+            return self._observation, 0.0, True, False, {}
+        if self.origin is None:  # the env gave no position at reset
+            self.origin = info.get(POSITION, math.nan)
+        if self._key is not None:
+            self.summed += _number(info.get(self._key, 0.0))
+        if self._warnings is not None:
+            self._warned = any(self._warnings.tolist())
+        if self._plain:
+            self.step = self._step
+        return observation, reward, terminated or self._warned, truncated, info
+
+    @property
+    def failed(self) -> bool:
+        return self._warned or not (
+            self._data is None or (abs(self._data.qvel) < BLOW_UP_SPEED).all()
+        )
 
 
 class GeneralSimulator(Simulator):
     """With `fresh`, each episode gets a newly built env."""
 
     def __init__(self, make: EnvMaker, spaces: Spaces, width: int, *, fresh: bool) -> None:
-        self._make, self._flatten, self._fresh = make, spaces.flatten, fresh
+        self._make, self._spaces, self._fresh = make, spaces, fresh
         self._fitness = make.task.fitness
         self._summed_key = self._fitness.partition("info.")[2] or None
         if self._fitness == "return" and not make.task.alive_bonus:
@@ -44,21 +75,19 @@ class GeneralSimulator(Simulator):
         self._surgeon = Surgeon()
         self._episodes: dict[int, _Episode] = {}
         self._idle: list[_Episode] = []
-        self.observation, self.reward = np.zeros((width, spaces.size)), np.zeros(width)
+        self._infos: dict[int, dict[str, Any]] = {}
+        self.observation = np.zeros((width, spaces.size))
+        self.reward, self._total = np.zeros((2, width))
 
     def env(self, lane: int) -> gym.Env:
         return self._episodes[lane].env
 
     def reset(self, lane: int, body: Body, edits: Edits, seed: int, steps: int) -> None:
         episode = self._episodes[lane] = self._take(lane, body.kwargs)
-        for limit, stock in episode.limits:
-            limit._max_episode_steps = max(stock, steps)
         self.strike(lane, edits)
-        observation, episode.info = episode.env.reset(seed=seed)
-        episode.origin = episode.info.get(POSITION, math.nan)
-        episode.reward = episode.summed = self.reward[lane] = 0.0
-        episode.failed = False
-        self.observation[lane] = self._flatten(observation)
+        observation, self._infos[lane] = episode.reset(seed, steps)
+        self.reward[lane] = self._total[lane] = 0.0
+        self.observation[lane] = self._spaces.flatten(observation)
 
     def _take(self, lane: int, kwargs: dict[str, Any]) -> _Episode:
         if lane in self._episodes:
@@ -69,47 +98,34 @@ class GeneralSimulator(Simulator):
         # Sampled bodies never come back, so their envs must not pile up.
         while len(self._idle) > (0 if self._fresh else len(self.reward) + 8):
             self._idle.pop(0).env.close()
-        return _Episode(self._make(**kwargs), kwargs)
+        return _Episode(self._make(**kwargs), kwargs, self._summed_key)
 
     def strike(self, lane: int, edits: Edits) -> None:
         self._surgeon.operate(self.env(lane), edits)
 
     def step(self, lanes: np.ndarray, actions: np.ndarray) -> list[int]:
-        ended, flatten, key = [], self._flatten, self._summed_key
-        observations, rewards, episodes = self.observation, self.reward, self._episodes
-        for lane in lanes.tolist():
-            episode = episodes[lane]
-            try:
-                observation, reward, terminated, truncated, info = episode.env.step(actions[lane])
-            except mujoco.FatalError:
-                episode.failed = True
-                ended.append(lane)
-                continue
-            observations[lane] = flatten(observation)
-            rewards[lane] = reward = _number(reward)
-            episode.reward += reward
-            episode.info = info
-            if key is not None:
-                episode.summed += _number(info.get(key, 0.0))
-            if episode.origin != episode.origin:  # an env that gives no position at reset
-                episode.origin = info.get(POSITION, math.nan)
-            if episode.warnings is not None and any(episode.warnings.tolist()):
-                episode.failed = True
-            if terminated or truncated or episode.failed:
-                ended.append(lane)
-        return ended
+        order, episodes = lanes.tolist(), self._episodes
+        results = [episodes[lane].step(actions[lane]) for lane in order]
+        if not results:
+            return []
+        observations, rewards, terminated, truncated, infos = zip(*results, strict=True)
+        self.observation[lanes] = self._spaces.flatten_all(observations)
+        try:
+            self.reward[lanes] = list(map(float, rewards))
+        except TypeError:  # some envs return an array of one element
+            self.reward[lanes] = list(map(_number, rewards))
+        self._total += self.reward
+        self._infos.update(zip(order, infos, strict=True))
+        if not (any(terminated) or any(truncated)):
+            return []
+        return [lane for lane, *ends in zip(order, terminated, truncated, strict=True) if any(ends)]
 
     def tally(self, lane: int) -> Tally:
-        episode = self._episodes[lane]
-        distance = float(episode.info.get(POSITION, math.nan) - episode.origin)
-        fitness = {"distance": distance, "return": episode.reward - episode.summed}
-        exploded = episode.data is not None and not (abs(episode.data.qvel) < BLOW_UP_SPEED).all()
-        return Tally(
-            fitness.get(self._fitness, episode.summed),
-            episode.reward,
-            distance,
-            episode.failed or exploded,
-        )
+        episode, reward = self._episodes[lane], self._total[lane]
+        position = _number(self._infos[lane].get(POSITION, math.nan))
+        distance = position - (math.nan if episode.origin is None else _number(episode.origin))
+        fitness = {"distance": distance, "return": reward - episode.summed}
+        return Tally(fitness.get(self._fitness, episode.summed), reward, distance, episode.failed)
 
     def close(self) -> None:
         for episode in [*self._episodes.values(), *self._idle]:
@@ -118,7 +134,4 @@ class GeneralSimulator(Simulator):
 
 
 def _number(value: Any) -> float:
-    try:
-        return float(value)
-    except TypeError:  # some envs return an array of one element
-        return float(np.asarray(value).item())
+    return float(np.asarray(value).item())

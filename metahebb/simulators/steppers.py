@@ -14,7 +14,8 @@ class BatchStepper:
     """
 
     def __init__(self, model: mujoco.MjModel, width: int, skip: int, fields: list[str]) -> None:
-        self._batch = mujoco.batch.Batch(model, width, nthread=1, persistent=True)
+        sleeps = bool(model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_SLEEP)
+        self._batch = mujoco.batch.Batch(model, width, nthread=1, persistent=sleeps)
         self._models, self._skip = [model] * width, skip
         self._ctrl = self._batch.bind("ctrl")
         self.arrays = {name: self._batch.bind(name) for name in fields}
@@ -26,7 +27,8 @@ class BatchStepper:
             self._batch.set_models(self._models)
 
     def set_state(self, lane: int, state: np.ndarray) -> None:
-        self._batch.reset([lane], stage=mujoco.mjtStage.mjSTAGE_NONE.value)
+        if self._batch.persistent or any(self.warnings[lane].tolist()):  # else the row is all
+            self._batch.reset([lane], stage=mujoco.mjtStage.mjSTAGE_NONE.value)
         self._batch.state[lane] = state
 
     def step(self, lanes: np.ndarray, actions: np.ndarray) -> None:
