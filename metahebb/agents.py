@@ -109,7 +109,7 @@ def load(path: str | os.PathLike[str], *, rule: Rule | None = None) -> Agent:
     is trusted like a script, and has its own copy of a rule from a file.
     """
     file = agent_file(path)
-    trusted = Path(path).is_dir()
+    trusted = Run(path).exists
     with storage.opened(file, "agent") as (header, arrays):
         config = validate(Config, anchor(header["config"], file.parent), str(file))
         spaces, generation = Spaces.from_data(header["spaces"]), int(header["generation"])

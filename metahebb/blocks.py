@@ -3,17 +3,14 @@
 import atexit
 import math
 import time
-import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-import cloudpickle
-import gymnasium as gym
 import numpy as np
 
 from metahebb.errors import users_code
 from metahebb.lanes import Lanes
 from metahebb.normalisation import Normaliser
+from metahebb.parcels import Parcel
 from metahebb.rollout import Block, Outcome, Rollout, Trial
 from metahebb.setups import Setup
 from metahebb.simulators import Simulator
@@ -27,22 +24,13 @@ _STEP_SECONDS = 4e-4
 _engines: dict[str, tuple[Lanes, Simulator]] = {}
 
 
-@dataclass(frozen=True)
-class _Parcel:
-    """A setup in transit. A worker unpacks and compiles it the first time that it sees the key."""
-
-    key: str
-    setup: bytes
-
-
 class Player:
     """Plays one setup's episodes on the workers or, with none, in this process."""
 
     def __init__(self, setup: Setup, workers: Workers | None) -> None:
         self._setup, self._workers, self._fewest = setup, workers, max(1, setup.width // 4)
-        # An id that the user's script registered means nothing to a fresh interpreter.
-        packed = cloudpickle.dumps((setup, gym.registry.get(setup.task.env))) if workers else b""
-        self._parcel = _Parcel(uuid.uuid4().hex, packed)
+        self._parcel = Parcel(setup, with_files=bool(workers and workers.remote))
+        self._parcel = workers.share(self._parcel) if workers else self._parcel
 
     def play(
         self, genomes: np.ndarray, trials: Sequence[Trial], steps: int, normaliser: Normaliser
@@ -59,7 +47,7 @@ class Player:
         if self._workers:
             outcomes = self._workers.map(_play, [(self._parcel, block) for block in blocks])
         else:
-            outcomes = [_play(self._parcel, block, self._setup) for block in blocks]
+            outcomes = [_play(self._parcel, block) for block in blocks]
         outcome = Outcome(*map(np.concatenate, zip(*outcomes, strict=True)))
         # The cut changes no result, so it is free to follow the clock.
         rate = outcome.scores["steps"].sum() / ((time.perf_counter() - began) * workers)
@@ -80,22 +68,15 @@ def cut(episodes: int, width: int, workers: int, fewest: int, most: int) -> list
     return spans
 
 
-def _play(parcel: _Parcel, block: Block, setup: Setup | None = None) -> Outcome:
+def _play(parcel: Parcel, block: Block) -> Outcome:
     with users_code(), quiet_physics():
         engine = _engines.pop(parcel.key, None)
         if engine is None:
             _close_engines(keep=_MOST_ENGINES - 1)
-            setup = setup or _unpack(parcel)
+            setup = parcel.open()
             engine = setup.make_lanes(), setup.make_simulator()
         _engines[parcel.key] = engine
         return Rollout(*engine, block).run()
-
-
-def _unpack(parcel: _Parcel) -> Setup:
-    setup, registration = cloudpickle.loads(parcel.setup)
-    if registration is not None:
-        gym.registry[registration.id] = registration
-    return setup
 
 
 @atexit.register

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.metadata
+import io
 import json
 import os
 import signal
@@ -73,6 +74,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
         parser.add_argument("--test", action="store_true", help="include the test bodies")
     for parser in (train, resume, evaluate, report, study):
         parser.add_argument("--workers", type=int, metavar="N", help="default: one for each core")
+    for parser in (train, resume, study):
+        parser.add_argument("--cluster", metavar="ADDRESS", help="use this Ray cluster's cores")
     return root, commands.choices
 
 
@@ -129,6 +132,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 done, 1 failure, 2 bad input, 130 interrupted."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     os.environ.setdefault("IMAGEIO_FFMPEG_NO_PREVENT_SIGINT", "1")  # or it forks beside JAX
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack a character
     signal.signal(signal.SIGTERM, _interrupt)  # a scheduler's way to say Ctrl-C
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:

@@ -106,7 +106,9 @@ class Wrapper:
 class TaskConfig:
     """What to simulate and score."""
 
-    env: Annotated[str, about("A Gymnasium id, `module:Id`, or `file.py:ClassOrFactory`.")]
+    env: Annotated[
+        str, about("A Gymnasium id, `module:Id` or `file.py:Name`; with an `xml_file`, Ant-v5.")
+    ] = ""
     kwargs: Annotated[dict[str, Any], about("Arguments to the env.")] = field(default_factory=dict)
     wrappers: Annotated[tuple[Wrapper, ...], about("Wrappers, innermost first.")] = ()
     bodies: Annotated[dict[str, Body], about("Bodies by name.")] = field(default_factory=dict)
@@ -116,6 +118,9 @@ class TaskConfig:
     physics: Annotated[
         Literal["exact", "fast"], Lower, about("MuJoCo physics in training. Scores are exact.")
     ] = "exact"
+    simulator: Annotated[
+        Literal["cpu", "mjx"], Lower, about("`mjx` trains a v5 locomotion task on a GPU.")
+    ] = "cpu"
     fitness: Annotated[
         str, about("`return`, `distance`, or `info.KEY` summed over the episode.")
     ] = "return"
@@ -138,6 +143,13 @@ class TaskConfig:
     ] = 10
 
     def __post_init__(self) -> None:
+        if not self.env:
+            if "xml_file" not in self.kwargs:
+                raise InputError('"env" is missing')
+            # Contact forces would add six observations for each part of the robot.
+            kwargs = {"include_cfrc_ext_in_observation": False} | self.kwargs
+            object.__setattr__(self, "env", "Ant-v5")
+            object.__setattr__(self, "kwargs", kwargs)
         if not self.fitness.startswith("info."):
             object.__setattr__(self, "fitness", self.fitness.lower())
             if self.fitness not in ("return", "distance"):

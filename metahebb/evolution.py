@@ -36,7 +36,11 @@ class Evolution:
     def __init__(self, run: Run, plan: Plan, workers: Workers) -> None:
         self._run, self._plan, config = run, plan, plan.config
         self._search = Search(plan.search, plan.policy.layout.size, config.seed)
-        self._player = Player(plan.setup, workers)
+        self._player: Any = Player(plan.setup, workers)
+        if config.task.simulator == "mjx":
+            from metahebb.simulators.device import DevicePlayer  # MJX is an extra
+
+            self._player = DevicePlayer(plan.setup)
         self._scorer = Player(plan.setup.for_scoring(), workers)
         self.progress = Progress(0, 0, 0.0, self._search.init(plan.genome), plan.moments)
         if run.checkpoint_file.exists():

@@ -4,6 +4,7 @@ import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import jax
 import numpy as np
 
 from metahebb.agents import agent_file, load
@@ -32,7 +33,6 @@ class Plan:
     survey: Survey
     setup: Setup
     policy: Policy
-    files: frozenset[Path]  # the user's, which the run folder keeps copies of
     genome: np.ndarray  # where the search starts
     moments: Moments | None
 
@@ -82,6 +82,8 @@ def make_plan(config: Config, code: Code) -> Plan:
         setup = replace(
             setup, batched=can_batch(make, found.spaces), width=block_width(policy, episodes)
         )
+    if task.simulator == "mjx":
+        _check_device(setup)
     if not found.repeatable:
         warnings.warn(
             f"{task.env} gives different episodes for one seed, so this run cannot be repeated; "
@@ -89,7 +91,21 @@ def make_plan(config: Config, code: Code) -> Plan:
             stacklevel=1,
         )
     genome, moments = _start(config, code, policy, found)
-    return Plan(config, found, setup, policy, _own_files(config, found, read), genome, moments)
+    setup = replace(setup, files=_own_files(config, found, read))
+    return Plan(config, found, setup, policy, genome, moments)
+
+
+def _check_device(setup: Setup) -> None:
+    if not setup.batched:
+        raise InputError(
+            'task.simulator = "mjx" needs one of the six v5 locomotion tasks, with no wrappers, '
+            "no kwargs in its seen bodies, and return or distance as its fitness"
+        )
+    from metahebb.simulators.device import DevicePlayer  # MJX is an extra
+
+    DevicePlayer(setup)
+    if jax.default_backend() == "cpu":
+        warnings.warn("JAX has no GPU, and MJX on a CPU is much slower than MuJoCo", stacklevel=1)
 
 
 def _check_fitness(config: Config, found: Survey) -> None:

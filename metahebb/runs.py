@@ -16,9 +16,8 @@ import filelock
 from metahebb import storage
 from metahebb.config import Config
 from metahebb.errors import InputError
-from metahebb.specs import load_config, map_paths, portable, to_toml
+from metahebb.specs import load_config, moved, portable, to_toml
 from metahebb.usercode import import_root
-from metahebb.validation import plain, validate
 
 METRICS = (
     "generation",
@@ -123,11 +122,13 @@ class Run(os.PathLike[str]):
         """Copy the user's files in, then write the config, which makes the folder a run."""
         self.require_vacant()
         (self.path / _UNBORN).touch()
-        copies = _copy(set(files), self.path.resolve() / "files")
-        config = validate(Config, map_paths(plain(config), lambda path: copies.get(path, path)))
+        copies = relocated(set(files), self.path.resolve() / "files")
+        for source, target in copies.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)
         storage.write_json(self.meta_file, _describe())
         self.keep_metrics(0)
-        self.write_config(config)
+        self.write_config(moved(config, copies))
         (self.path / _UNBORN).unlink()
 
     def write_config(self, config: Config) -> None:
@@ -184,25 +185,25 @@ class Run(os.PathLike[str]):
             raise InputError(f"{self.metrics_file} is damaged: {error}") from None
 
 
-def free_folder(name: str) -> Path:
-    """runs/NAME, or runs/NAME-2 and so on if that is taken."""
+def claim_folder(name: str) -> Path:
+    """Make runs/NAME, or runs/NAME-2 and so on if that is taken, even by a process just ahead."""
+    Path("runs").mkdir(exist_ok=True)
     path, number = Path("runs", name), 1
-    while not Run(path).vacant:
-        number += 1
-        path = Path("runs", f"{name}-{number}")
-    return path
+    while True:
+        try:
+            path.mkdir()
+            return path
+        except FileExistsError:
+            number += 1
+            path = Path("runs", f"{name}-{number}")
 
 
-def _copy(files: set[Path], folder: Path) -> dict[str, str]:
-    """Copy files under `folder`, keeping their places relative to one another."""
+def relocated(files: set[Path], folder: Path) -> dict[Path, Path]:
+    """A place under `folder` for each file, which keeps their places relative to one another."""
     if not files:
         return {}
     root = Path(os.path.commonpath([import_root(file) for file in files]))
-    copies = {str(file): str(folder / file.relative_to(root)) for file in files}
-    for source, target in copies.items():
-        Path(target).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
-    return copies
+    return {file: folder / file.relative_to(root) for file in files}
 
 
 def _describe() -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """The program that a worker runs: read a call, make it, write the answer."""
 
-import gc
-import importlib
 import os
 import pickle
 import sys
@@ -11,6 +9,7 @@ import time
 import psutil
 
 from metahebb.errors import InputError, RunError
+from metahebb.workers import tune_process
 
 
 def serve(driver: int) -> None:
@@ -20,10 +19,7 @@ def serve(driver: int) -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     threading.Thread(target=_die_with, args=(driver,), daemon=True).start()
-    # Handing each step to JAX's one other thread would cost four times the step itself.
-    importlib.import_module("jax").config.update("jax_cpu_enable_async_dispatch", False)
-    importlib.import_module("metahebb.blocks")  # while the driver is still busy starting
-    gc.freeze()  # or each full collection walks all of JAX, for a tenth of a second
+    tune_process()  # while the driver is still busy starting
     try:
         while True:
             function, arguments = pickle.load(calls)

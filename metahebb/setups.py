@@ -1,6 +1,7 @@
 """Everything that a process needs to live episodes, as one value that can be sent to it."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from metahebb.config import FROM_PYTHON, PolicyConfig, TaskConfig
 from metahebb.errors import InputError
@@ -25,6 +26,7 @@ class Setup:
     batched: bool = False
     width: int = 1
     probed: bool = False
+    files: frozenset[Path] = frozenset()  # the user's, which a run keeps and a cluster is sent
 
     def for_scoring(self) -> "Setup":
         """The env's own step and physics, one life at a time, exactly as `Agent.act` lives it."""

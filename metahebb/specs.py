@@ -38,9 +38,8 @@ def read_spec(spec: str, folder: Path, depth: int = 0) -> Table:
     """The settings that a SPEC stands for. A path in it is relative to `folder`."""
     path = PRESETS.get(spec.lower(), folder / _native(spec))
     if path.suffix.lower() == ".xml":
-        # Contact forces add six observations for each part of the robot, and slow the physics.
-        kwargs = {"xml_file": str(path.resolve()), "include_cfrc_ext_in_observation": False}
-        return {"task": {"env": "Ant-v5", "kwargs": kwargs}}
+        robot = read_toml(Path(__file__).with_name("robot.toml"))
+        return layer(robot, {"task": {"kwargs": {"xml_file": str(path.resolve())}}})
     if path.suffix.lower() != ".toml":
         return anchor({"task": {"env": spec}}, folder)
     if depth > _MOST_EXTENDS:
@@ -129,11 +128,11 @@ def map_paths(table: Table, move: Callable[[str], str], folder: Path | None = No
     def arguments(owner: Table) -> None:
         for kwargs in tables(owner.get("kwargs")):
             for key, value in kwargs.items():
-                named = key.endswith(_PATH_ARGUMENTS) and isinstance(value, str) and value
-                # An xml_file that is not here may be one of Gymnasium's own.
-                if named and (
-                    Path(value).is_absolute() or (folder and (folder / _native(value)).exists())
-                ):
+                if not (key.endswith(_PATH_ARGUMENTS) and isinstance(value, str) and value):
+                    continue
+                # One that is not here may be an output, or one of Gymnasium's own models.
+                path = (folder or Path()) / _native(value)
+                if (folder or path.is_absolute()) and os.path.exists(path):  # noqa: PTH110
                     kwargs[key] = move(value)
 
     if isinstance(table.get("start"), str):
@@ -159,6 +158,11 @@ def anchor(table: Table, folder: Path) -> Table:
     return map_paths(table, lambda path: str((folder / _native(path)).resolve()), folder)
 
 
+def moved(config: Config, places: Mapping[Path, Path]) -> Config:
+    """The config with its files in new places."""
+    return validate(Config, map_paths(plain(config), lambda p: str(places.get(Path(p), p))))
+
+
 def paths_in(config: Config) -> list[Path]:
     found: list[Path] = []
 
@@ -176,8 +180,13 @@ def _native(path: str) -> Path:
 
 
 def portable(config: Config, folder: Path) -> Table:
-    """The config as plain data, with paths relative to `folder`."""
-    return map_paths(plain(config), lambda path: Path(os.path.relpath(path, folder)).as_posix())
+    """The config as plain data, in which the paths under `folder` are relative to it."""
+
+    def shorten(text: str) -> str:
+        path = Path(text)
+        return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+    return map_paths(plain(config), shorten)
 
 
 def to_toml(table: Table) -> str:

@@ -3,13 +3,16 @@
 import os
 import time
 from pathlib import Path
+from typing import Any
 
 from metahebb import display, storage
+from metahebb.agents import load
+from metahebb.clusters import Cluster, make_workers
 from metahebb.comparison import INDEX, Comparison
 from metahebb.config import Config
 from metahebb.errors import InputError, RunError
 from metahebb.evaluation import summarise
-from metahebb.examiner import as_probe, examine
+from metahebb.examiner import Examiner
 from metahebb.plans import make_plan
 from metahebb.runs import Busy, Run
 from metahebb.specs import flatten, map_paths, paths_in
@@ -17,7 +20,11 @@ from metahebb.study_files import read_study
 from metahebb.training import begin, complete, settle
 from metahebb.usercode import Code
 from metahebb.validation import plain
-from metahebb.workers import Workers
+from metahebb.workers import Workers, worker_count
+
+Jobs = list[tuple[Run, Config]]
+
+_CORES_FOR_A_RUN = 16
 
 
 def study(
@@ -26,6 +33,7 @@ def study(
     *,
     test: bool = False,
     workers: int | None = None,
+    cluster: str | None = None,
     quiet: bool = False,
 ) -> Path:
     """Finish each run of a study that is not finished or taken, then compare the arms.
@@ -44,28 +52,45 @@ def study(
     folder.mkdir(parents=True, exist_ok=True)
     index = {arm: [config.seed for config in configs] for arm, configs in arms.items()}
     storage.write_json(folder / INDEX, {"arms": index})
-    failures: list[Exception] = []
-    with Workers(workers) as pool:
-        for run, config in jobs:
-            try:
-                _finish(run, config, pool, test, quiet)
-            except Busy:
-                continue
-            except (InputError, RunError) as error:
-                failures.append(type(error)(f"{run.path}: {error}"))
+    with make_workers(workers, cluster) as pool:
+        if isinstance(pool, Cluster):
+            # One run cannot fill a cluster, so several go at once, each with its own driver.
+            count = min(len(jobs), max(2, pool.cores // _CORES_FOR_A_RUN), worker_count(None) * 2)
+            with Workers(count, one_thread=False) as drivers:
+                calls = [(jobs, cluster, 2 / count, test, quiet)] * count
+                outcomes = drivers.map(_work_on_cluster, calls)
+        else:
+            outcomes = [_work_through(jobs, pool, test, quiet)]
+    failed = {path: error for outcome in outcomes for path, error in outcome.items()}
     comparison = Comparison.write_tables(folder, test=test)
     if not quiet:
         display.comparison(comparison, folder)
-    if failures:
-        kind = InputError if all(isinstance(error, InputError) for error in failures) else RunError
-        raise kind(f"{len(failures)} of {len(jobs)} runs failed\n" + _distinct(failures))
+    if failed:
+        kind = InputError if all(isinstance(e, InputError) for e in failed.values()) else RunError
+        causes: dict[str, Path] = {}  # each once, under the first run that it stopped
+        for path, error in failed.items():
+            causes.setdefault(str(error), path)
+        lines = [f"{path}: {cause}" for cause, path in causes.items()]
+        raise kind("\n".join([f"{len(failed)} of {len(jobs)} runs failed", *lines]))
     return folder
 
 
-def _distinct(failures: list[Exception]) -> str:
-    """Each cause once, under the first run that it stopped."""
-    causes = {str(error).partition(": ")[2]: str(error) for error in reversed(failures)}
-    return "\n".join(reversed(causes.values()))
+def _work_through(jobs: Jobs, pool: Workers, test: bool, quiet: bool) -> dict[Path, Exception]:
+    """Returns the failures."""
+    failed: dict[Path, Exception] = {}
+    for run, config in jobs:
+        try:
+            _finish(run, config, pool, test, quiet)
+        except Busy:
+            continue
+        except (InputError, RunError) as error:
+            failed[run.path] = error
+    return failed
+
+
+def _work_on_cluster(jobs: Jobs, address: str, share: float, test: bool, quiet: bool) -> Any:
+    with Cluster(address, share) as pool:
+        return _work_through(jobs, pool, test, quiet)
 
 
 def _finish(run: Run, config: Config, pool: Workers, test: bool, quiet: bool) -> None:
@@ -81,9 +106,9 @@ def _finish(run: Run, config: Config, pool: Workers, test: bool, quiet: bool) ->
             plan = plan if run.exists else begin(run, plan)
             complete(run, plan, pool, started, None, quiet, conclude=False)
         if test and not run.test_scores_file.exists():
-            examiner, names = examine(
-                run, None, test=True, probe=as_probe(None), env=None, rule=None
-            )
+            plan = make_plan(run.config, Code())
+            examiner = Examiner(load(run), plan.setup, plan.survey)
+            names = examiner.bodies(None, test=True)
             storage.write_json(run.test_scores_file, summarise(examiner, names, workers=pool))
 
 

@@ -91,7 +91,7 @@ def survey(make: EnvMaker, bodies: dict[str, Body]) -> Survey:
         box2d = type(getattr(env.unwrapped, "world", None)).__module__.startswith("Box2D")
         stock = Locomotion.of(env) is not None and _is_bare(make.task, env)
         _check_bodies(make, env, spaces, bodies)
-        keys = _info_keys(env, spaces, min(steps, _TRIAL_STEPS))
+        keys = _info_keys(env, steps, make.task.fitness.partition("info.")[2])
 
     def walks(seeds: Iterable[int], fresh: bool) -> list[Walk]:
         simulator = GeneralSimulator(make, spaces, 1, fresh=fresh)
@@ -120,21 +120,22 @@ def survey(make: EnvMaker, bodies: dict[str, Body]) -> Survey:
     )
 
 
-def _info_keys(env: gym.Env, spaces: Spaces, steps: int) -> frozenset[str]:
+def _info_keys(env: gym.Env, steps: int, wanted: str) -> frozenset[str]:
     """Step the env directly, so that a departure from Gymnasium's interface gets a clear error."""
     start: Any = env.reset(seed=_SEEDS[0])
     if not (isinstance(start, tuple) and len(start) == 2 and isinstance(start[1], dict)):
         raise InputError("the env's reset must return (observation, info)")
     env.action_space.seed(0)
     keys: set[str] = set()
-    for _ in range(steps):
+    for step in range(steps):
         result: Any = env.step(env.action_space.sample())
         if not (isinstance(result, tuple) and len(result) == 5):
             raise InputError(
                 "the env's step must return (observation, reward, terminated, truncated, info)"
             )
         keys.update(result[4])
-        if result[2] or result[3]:
+        # A key that fitness needs may come only at the end.
+        if result[2] or result[3] or (step >= 10 and (not wanted or wanted in keys)):
             break
     return frozenset(keys)
 

@@ -20,6 +20,10 @@ from metahebb.usercode import load_object
 # The length of an episode in an env that declares none.
 DEFAULT_STEPS = 1000
 
+# HalfCheetah's own model causes the first; a user's file that registers an id is run more than once.
+warnings.filterwarnings("ignore", message=".*'settotalmass' is deprecated")
+warnings.filterwarnings("ignore", message=".*Overriding environment")
+
 
 class EnvMaker:
     """Makes a task's env any number of times. The user's files are read once."""
@@ -148,9 +152,6 @@ def quiet_physics() -> Iterator[None]:
     quiet.logto_console = quiet.logto_file = False
     quiet.set()
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", message=".*settotalmass")
-            warnings.filterwarnings("ignore", message=".*Overriding environment")
-            yield
+        yield
     finally:
         before.set()

@@ -11,13 +11,14 @@ from typing import Any
 
 from metahebb import display, storage
 from metahebb.agents import agent_file
+from metahebb.clusters import make_workers
 from metahebb.config import BUDGETS, FROM_PYTHON, Config
 from metahebb.errors import InputError, RunError
 from metahebb.evaluation import summarise
 from metahebb.examiner import Examiner
 from metahebb.plans import Plan, make_plan
 from metahebb.plasticity import Rule
-from metahebb.runs import Row, Run, free_folder
+from metahebb.runs import Row, Run, claim_folder
 from metahebb.specs import Spec, layer, load_config, nest, spec_name
 from metahebb.tensorboard import require_tensorboard, tensorboard_log
 from metahebb.usercode import Code
@@ -32,6 +33,7 @@ def train(
     out: str | os.PathLike[str] | None = None,
     *,
     workers: int | None = None,
+    cluster: str | None = None,
     rule: Rule | None = None,
     callback: Callback | None = None,
     quiet: bool = False,
@@ -43,6 +45,7 @@ def train(
         spec: A preset, a TOML or MJCF file, a Gymnasium id, `file.py:Name`, or an env factory.
         out: The run folder; by default a new one under runs/.
         workers: Processes; by default one a core.
+        cluster: The address of a Ray cluster to use instead.
         rule: A custom learning rule.
         callback: Called with each generation's row of metrics.
         quiet: Print nothing.
@@ -50,12 +53,13 @@ def train(
     """
     started = time.monotonic()
     config = configure(spec, settings, rule)
-    run = Run(free_folder(spec_name(spec)) if out is None else out)
-    run.require_vacant()
+    if out is not None:
+        Run(out).require_vacant()
     code = Code(spec if callable(spec) else None, rule)
-    with Workers(workers) as pool:
+    with make_workers(workers, cluster) as pool:
         pool.start()
         plan = make_plan(config, code)
+        run = Run(claim_folder(spec_name(spec)) if out is None else out)
         run.path.mkdir(parents=True, exist_ok=True)
         with run.locked():
             complete(run, begin(run, plan), pool, started, callback, quiet)
@@ -69,6 +73,7 @@ def resume(
     steps: int | None = None,
     seconds: float | None = None,
     workers: int | None = None,
+    cluster: str | None = None,
     env: Callable[..., Any] | None = None,
     rule: Rule | None = None,
     callback: Callback | None = None,
@@ -82,7 +87,7 @@ def resume(
     given = dict(zip(BUDGETS, (generations, steps, seconds), strict=True))
     budgets = {name: value for name, value in given.items() if value is not None}
     config = validate(Config, layer(plain(run.config), budgets))
-    with run.locked(), Workers(workers) as pool:
+    with run.locked(), make_workers(workers, cluster) as pool:
         pool.start()
         complete(run, make_plan(config, Code(env, rule)), pool, started, callback, quiet)
     return run
@@ -91,7 +96,7 @@ def resume(
 def configure(spec: Spec, settings: Mapping[str, Any], rule: Rule | None = None) -> Config:
     given = {key: value for key, value in settings.items() if value is not None}
     if "start" in given:
-        given["start"] = os.fspath(given["start"])
+        given["start"] = str(agent_file(given["start"]))
     return settle(load_config(spec, nest(given | ({"policy.rule": FROM_PYTHON} if rule else {}))))
 
 
@@ -106,8 +111,8 @@ def settle(config: Config) -> Config:
 
 def begin(run: Run, plan: Plan) -> Plan:
     """Create a locked run. From here on only its copies of the user's files count."""
-    run.create(plan.config, plan.files)
-    return make_plan(run.config, plan.setup.code) if plan.files else plan
+    run.create(plan.config, plan.setup.files)
+    return make_plan(run.config, plan.setup.code) if plan.setup.files else plan
 
 
 def complete(

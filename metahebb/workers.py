@@ -6,12 +6,16 @@ of loky pass each call through shared queues, which outlive a kill as leaked sem
 
 import concurrent.futures
 import contextlib
+import functools
+import gc
+import importlib
 import os
 import pickle
 import queue
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import loky
@@ -34,7 +38,10 @@ WORKER_ENVIRONMENT = {
 
 
 def available_memory() -> int:
-    return int(psutil.virtual_memory().available)
+    """What the system has free, within any limit that a container sets."""
+    free, limit = psutil.virtual_memory().available, Path("/sys/fs/cgroup/memory.max")
+    cap = limit.read_text().strip() if limit.exists() else ""
+    return int(min(free, int(cap)) if cap.isdigit() else free)
 
 
 def worker_count(requested: int | None) -> int:
@@ -47,11 +54,23 @@ def worker_count(requested: int | None) -> int:
     return requested
 
 
+@functools.cache
+def tune_process() -> None:
+    """Prepare this process to be a worker."""
+    # Handing each step to JAX's one other thread would cost four times the step itself.
+    importlib.import_module("jax").config.update("jax_cpu_enable_async_dispatch", False)
+    importlib.import_module("metahebb.blocks")
+    gc.freeze()  # or each full collection walks all of JAX, for a tenth of a second
+
+
 class Workers:
     """Fresh interpreters that never import `__main__`, and that die with this process."""
 
-    def __init__(self, count: int | None = None) -> None:
+    remote = False  # whether the workers lack this machine's files
+
+    def __init__(self, count: int | None = None, *, one_thread: bool = True) -> None:
         self.count = worker_count(count)
+        self._environment = WORKER_ENVIRONMENT if one_thread else {}
         self._processes: list[Any] = []
 
     def start(self) -> None:
@@ -66,13 +85,17 @@ class Workers:
                 [sys.executable, "-P", "-m", "metahebb.serving", str(os.getpid())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=os.environ | WORKER_ENVIRONMENT | {"PYTHONPATH": path},
+                env=os.environ | self._environment | {"PYTHONPATH": path},
                 # Ctrl-C is for the driver alone to handle.
                 process_group=0 if os.name == "posix" else None,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
             self._processes.append(process)
             self._idle.put(process)
+
+    def share(self, value: T) -> T:
+        """A stand-in for a value that many calls take as an argument."""
+        return value
 
     def map(self, function: Callable[..., T], calls: Sequence[tuple[Any, ...]]) -> list[T]:
         """The results in order. The first exception ends all the calls."""

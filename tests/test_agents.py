@@ -1,4 +1,6 @@
 import json
+import shutil
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -93,3 +95,14 @@ def test_damaged_files_are_named(ant_run):
     ]:
         with pytest.raises(InputError, match=message):
             metahebb.load(make())
+
+
+def test_a_run_of_format_version_1_opens_and_resumes():
+    shutil.copytree(ROOT / "tests/fixtures/run-v1", "run")
+    stored = metahebb.Run("run").scores()["bodies"]
+    for name, body in metahebb.evaluate("run")["bodies"].items():
+        assert body["return_mean"] == pytest.approx(stored[name]["return_mean"], rel=1e-3)
+    with warnings.catch_warnings(action="ignore"):  # the libraries may be newer
+        run = metahebb.resume("run", generations=31, workers=1, quiet=True)
+    assert run.metrics[-1]["fitness_mean"] > run.metrics[0]["fitness_mean"] / 2
+    assert metahebb.load(run.agent_file).generation == 31

@@ -107,3 +107,9 @@ def test_any_override_is_refused_or_survives_a_round_trip(overrides):
         with contextlib.suppress(InputError):
             text = to_toml(portable(load_config("ant", nest({key: value})), Path.cwd()))
             assert to_toml(portable(load_config(write(text)), Path.cwd())) == text
+
+
+def test_a_robot_runs_as_ant_unless_told():
+    assert load_config(write("task.kwargs.xml_file = 'r.xml'")).task.env == "Ant-v5"
+    task = load_config("r.xml", {"task": {"env": "Hopper-v5"}}).task
+    assert (task.env, list(task.kwargs)) == ("Hopper-v5", ["xml_file"])

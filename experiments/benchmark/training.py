@@ -53,7 +53,7 @@ def time_training(
 
     with tempfile.TemporaryDirectory() as folder:
         run, latest["key"] = Run(folder), folder
-        run.create(plan.config, plan.files)
+        run.create(plan.config, plan.setup.files)
         evolution = Evolution(run, plan, workers)
         # A first generation that ties would leave the compiling of `tell` to a timed one.
         genomes, state = evolution._search.ask(evolution.progress.search, 0)

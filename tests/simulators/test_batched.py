@@ -62,7 +62,7 @@ def test_every_step_matches_stock_gymnasium(name, kwargs, physics):
                 begin(lane, 10 + step)
     assert contacts or name == "Swimmer-v5"
     assert ends or name not in ("Hopper-v5", "Walker2d-v5", "Humanoid-v5") or kwargs
-    assert simulator.tally(1).distance == simulator._stock.init_qpos[0]  # the idle lane never moved
+    assert simulator.tally(1).distance == 0  # the idle lane never moved
 
 
 @pytest.mark.parametrize("kind", ["batch", "loop", "general"])

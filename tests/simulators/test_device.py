@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+import metahebb
+from metahebb import InputError
+from metahebb.blocks import Player
+from metahebb.normalisation import Normaliser
+from metahebb.simulators.device import DevicePlayer
+from tests.helpers import plan_for
+
+STRUCK = [
+    {"kind": "motor", "value": 0.2, "at": 3},
+    {"kind": "gravity", "value": {"low": 1.5, "high": 2.0}},
+    {"kind": "blind", "target": 2, "at": 5},
+]
+
+
+@pytest.mark.parametrize(
+    ("preset", "task"),
+    [
+        ("ant", {"fitness": "return"}),
+        ("hopper", {"physics": "fast", "kwargs": {"healthy_z_range": [1.235, 9]}}),
+        ("swimmer", {}),
+    ],
+)
+def test_mjx_follows_mujoco_over_a_short_horizon(preset, task):
+    plan = plan_for(preset, task=task | {"bodies": {"struck": {"split": "seen", "edits": STRUCK}}})
+    genomes = np.random.default_rng(0).normal(0, 0.05, (5, plan.genome.size)).astype(np.float32)
+    genomes[3] = np.nan
+    generation = genomes, plan.trials(0), 8, Normaliser.of(plan.setup.spaces, plan.moments)
+    player = DevicePlayer(plan.setup)
+    player._most_episodes = 6  # three pieces, the last one padded
+    (found, sums), (expected, true_sums) = (
+        player.play(*generation),
+        Player(plan.setup, None).play(*generation),
+    )
+    np.testing.assert_array_equal(found["failed"], expected["failed"])
+    sound = ~expected["failed"]
+    assert sound.sum() == 12
+    np.testing.assert_array_equal(found["steps"][sound], expected["steps"][sound])
+    np.testing.assert_allclose(found["distance"][sound], expected["distance"][sound], atol=2e-3)
+    np.testing.assert_allclose(found["fitness"][sound], expected["fitness"][sound], atol=0.05)
+    np.testing.assert_allclose(sums[:, 0], true_sums[:, 0], atol=0.3)
+
+
+@pytest.mark.filterwarnings("ignore:JAX has no GPU")
+def test_an_agent_trained_on_mjx_is_scored_in_the_stock_env():
+    task = {"simulator": "mjx", "max_steps": 10, "eval_episodes": 1}
+    run = metahebb.train(
+        "swimmer", generations=2, task=task, search={"population": 4}, workers=1, quiet=True
+    )
+    assert run.metrics[-1]["env_steps"] == 2 * 4 * 2 * 10
+    stock = metahebb.evaluate(run.agent_file, env="Swimmer-v5", probe={"steps": 10}, episodes=1)
+    assert stock["bodies"]["intact"] == run.scores()["bodies"]["intact"]
+
+
+def test_other_envs_are_refused():
+    with pytest.raises(InputError, match="six v5 locomotion tasks"):
+        plan_for("CartPole-v1", task={"simulator": "mjx"})

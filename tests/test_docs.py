@@ -1,0 +1,43 @@
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import metahebb
+from experiments import reference
+from tests.helpers import ROOT, cli
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "envs/README.md"]
+EXAMPLE = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.M | re.S)
+
+
+@pytest.mark.parametrize("page", ["environments", "python", "studies", "training"])
+def test_the_examples_run(page):
+    shutil.copytree(ROOT / "envs", "envs")
+    examples = EXAMPLE.findall((ROOT / f"docs/{page}.md").read_text("utf-8"))
+    assert examples
+    for language, title, text in examples:
+        if title:
+            Path(title).write_text(text)
+        elif language == "python":
+            subprocess.run([sys.executable, "-c", text], check=True)
+        else:
+            for line in text.splitlines():
+                done = cli(*shlex.split(line)[1:])
+                assert done.returncode == 0, done.stderr
+    if page == "environments":  # standing still costs about 25, and more in the wind
+        assert metahebb.Run("runs/slide").scores()["bodies"]["breezy"]["return_mean"] > -10
+
+
+def test_the_settings_page_is_current():
+    assert reference.PAGE.read_text("utf-8") == reference.page()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
