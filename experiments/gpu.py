@@ -30,7 +30,9 @@ def main() -> int:
     paper = speed(hidden=[128, 64], eta=True)
     cost = speed(kind="static") / speed() - 1
     with tempfile.TemporaryDirectory() as folder:
-        settings = mjx | ({"seconds": 1} if toy else {"seconds": 240, "search.population": 1024})
+        settings: Any = mjx | (
+            {"seconds": 1} if toy else {"seconds": 240, "search.population": 1024}
+        )
         scores = metahebb.train("ant", folder, score_every=0, quiet=True, **settings).scores()
     assert scores is not None
     distance = scores["bodies"]["intact"]["distance_mean"]

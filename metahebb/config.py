@@ -129,12 +129,12 @@ class TaskConfig:
         Span | None, about("Length of a scored episode; unset, the env's limit, or else 1,000.")
     ] = None
     episode_steps: Annotated[
-        Span | None, about("Length of a training episode; unset, that of a scored one.")
+        Span | None, about("Length of a training episode; unset, up to that of a scored one.")
     ] = None
     first_steps: Annotated[
         Span | None, about("If set, training episodes start this long and grow to episode_steps.")
     ] = None
-    growth: Annotated[int, about("Generations over which the episodes grow.", ge=1)] = 100
+    growth: Annotated[int, about("Generations over which the episodes grow.", ge=1)] = 300
     episodes: Annotated[
         int, about("Training episodes for each individual and seen body.", ge=1, le=1000)
     ] = 1

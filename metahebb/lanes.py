@@ -79,7 +79,7 @@ class Lanes:
         self._busy = []
         if self._group < self.width:
             starts = sorted({lane - lane % self._group for lane in live.tolist()})
-            self._busy = [np.resize(np.int32([len(starts), *starts]), self.width + 1)]
+            self._busy = [np.resize(np.array([len(starts), *starts], np.int32), self.width + 1)]
 
     def step(self, inputs: np.ndarray, reward: np.ndarray) -> np.ndarray:
         """Advance the lanes by one step, and return the outputs."""

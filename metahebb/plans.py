@@ -25,6 +25,7 @@ from metahebb.usercode import Code, files_read, import_root, is_beside
 from metahebb.validation import plain
 
 MOST_COPIED_BYTES = 2**30
+_SHORT_EPISODE, _LONG_EPISODE = 200, 1000
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ class Plan:
         """The length of a training episode."""
         task = self.config.task
         last = task.episode_steps or self.survey.steps
-        first = min(task.first_steps or last, last)
+        # On a long episode, most of the budget would go on individuals that stand still.
+        grows = task.episode_steps is None and last > _LONG_EPISODE and self.survey.dense
+        first = min(task.first_steps or (_SHORT_EPISODE if grows else last), last)
         return first + (last - first) * min(generation, task.growth) // task.growth
 
     def trials(self, generation: int, episodes: int | None = None) -> list[Trial]:

@@ -34,6 +34,7 @@ class Survey:
     fps: float  # steps in a second of video, if there is no dt
     repeatable: bool  # whether a seed decides an episode
     fresh: bool  # whether a used env differs from a new one
+    dense: bool  # whether the reward changes from step to step
     moments: Moments  # of the features under random actions
     info_keys: frozenset[str]
     models: tuple[Path, ...]  # the MJCF file, with its includes and assets
@@ -114,6 +115,7 @@ def survey(make: EnvMaker, bodies: dict[str, Body]) -> Survey:
         fps,
         repeatable,
         box2d or leaks,
+        any(len(set(each.rewards)) > len(each.rewards) / 2 for each in new),
         Moments.of(features if len(features) else np.zeros((1, spaces.features))),
         keys,
         tuple(Path(f).resolve() for f in mujoco.mju_getXMLDependencies(path)) if path else (),

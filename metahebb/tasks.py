@@ -20,7 +20,7 @@ from metahebb.usercode import load_object
 # The length of an episode in an env that declares none.
 DEFAULT_STEPS = 1000
 
-# HalfCheetah's own model causes the first; a user's file that registers an id is run more than once.
+# HalfCheetah's own model causes the first. A user's file that registers an id runs several times.
 warnings.filterwarnings("ignore", message=".*'settotalmass' is deprecated")
 warnings.filterwarnings("ignore", message=".*Overriding environment")
 

@@ -105,4 +105,4 @@ def test_a_run_of_format_version_1_opens_and_resumes():
     with warnings.catch_warnings(action="ignore"):  # the libraries may be newer
         run = metahebb.resume("run", generations=31, workers=1, quiet=True)
     assert run.metrics[-1]["fitness_mean"] > run.metrics[0]["fitness_mean"] / 2
-    assert metahebb.load(run.agent_file).generation == 31
+    assert metahebb.load(run).generation == 31

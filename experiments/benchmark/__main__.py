@@ -59,7 +59,7 @@ def tasks(workers: Workers) -> Cases:
 
 def sizes(workers: Workers) -> Cases:
     for population, steps in ((16, 200), (100, 50), (1000, 50), (100, 500), (4096, 50)):
-        settings = {"search.population": population, "task.episode_steps": steps}
+        settings: dict[str, Any] = {"search.population": population, "task.episode_steps": steps}
         yield f"population {population}, {steps} steps", time_training("ant", settings, workers, 2)
     for hidden in ([23], [230], [128, 64]):
         settings = {"search.population": 100, "task.episode_steps": 50, "policy.hidden": hidden}

@@ -119,4 +119,5 @@ def _env_loop(setup: Setup, calls: Calls) -> float:
             env.reset(seed=seed)
             for action in actions:
                 env.step(action)
-        return time.perf_counter() - began
+        seconds = time.perf_counter() - began
+    return seconds

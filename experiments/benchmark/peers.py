@@ -21,7 +21,7 @@ def _drive(step: Callable[[Any], Any], space: gym.Space, count: int, seconds: fl
     steps, calls, began = 0, 0, time.perf_counter()
     while time.perf_counter() - began < seconds:
         _, _, terminated, truncated, _ = step(actions[calls % len(actions)])
-        steps, calls = steps + count - np.count_nonzero(terminated | truncated), calls + 1
+        steps, calls = steps + count - int(np.count_nonzero(terminated | truncated)), calls + 1
     return steps / (time.perf_counter() - began)
 
 

@@ -101,7 +101,7 @@ class DevicePlayer:
         with quiet_physics():
             starts = [self._stock.start(p[0], t.seed) for p, t in zip(plans, trials, strict=True)]
             worlds = [self._worlds(plans, step) for step in turns[:-1]]
-        seeds, start = np.uint32([trial.seed for trial in trials]), _stack(starts)
+        seeds, start = np.array([trial.seed for trial in trials], np.uint32), _stack(starts)
         pieces = math.ceil(len(genomes) / max(1, self._most_episodes // len(trials)))
         size, found = math.ceil(len(genomes) / pieces), []
         for first in range(0, len(genomes), size):
@@ -157,7 +157,7 @@ class DevicePlayer:
                 (0, episodes),
             )[1]
 
-    def _step(self, old: _Episode, traits: Any, world: Any, normaliser: Normaliser) -> _Episode:
+    def _step(self, old: _Episode, traits: Any, world: Any, normaliser: Any) -> _Episode:
         (model, blind), stock, task = world, self._stock, self._stock.task
         space: Any = self._setup.spaces.action
         seen = jnp.where(blind, 0, old.observation)

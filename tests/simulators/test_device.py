@@ -18,7 +18,8 @@ STRUCK = [
 @pytest.mark.parametrize(
     ("preset", "task"),
     [
-        ("ant", {"fitness": "return"}),
+        # The Ant stays airborne, because MJX turns its feet's friction pyramids another way.
+        ("ant", {"fitness": "return", "kwargs": {"frame_skip": 1}}),
         ("hopper", {"physics": "fast", "kwargs": {"healthy_z_range": [1.235, 9]}}),
         ("swimmer", {}),
     ],
