@@ -56,6 +56,7 @@ class _Stage:
         reach = (np.linalg.norm(offsets, axis=1) + model.geom_rbound[parts]).max(initial=0.1)
         self._camera = mujoco.MjvCamera()
         self._camera.distance, self._camera.elevation = 3.3 * reach, -30
+        self._camera.azimuth = 115  # from straight abeam, the far legs hide behind the torso
 
     def draw(self) -> np.ndarray:
         model, scene = self._model, self._scene

@@ -3,8 +3,9 @@
 import difflib
 import functools
 import inspect
+import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,11 @@ class EnvMaker:
 
 
 def _construct(make: Callable[..., Any], name: str, /, **kwargs: Any) -> Any:
+    for key, value in kwargs.items():
+        if isinstance(value, str) and re.fullmatch(r"true|false|[-+]?[\d.]+(e-?\d+)?", value, re.I):
+            default = getattr(_parameters(make).get(key), "default", None)
+            if isinstance(default, int | float):  # "false" would count as true
+                raise InputError(f'{name}: {key} is the text "{value}"; remove the quotes')
     try:
         return make(**kwargs)
     except TypeError as error:
@@ -69,11 +75,11 @@ def _construct(make: Callable[..., Any], name: str, /, **kwargs: Any) -> Any:
         raise
 
 
-def _parameters(make: Callable[..., Any]) -> list[str]:
+def _parameters(make: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
     if isinstance(make, functools.partial) and make.func is gym.make:
         make = make.args[0].entry_point
         make = make if callable(make) else gym.envs.registration.load_env_creator(make)
-    return list(inspect.signature(make).parameters)
+    return inspect.signature(make).parameters
 
 
 def _factory(name: str, given: Callable[..., Any] | None) -> Callable[..., Any]:

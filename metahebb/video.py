@@ -76,7 +76,7 @@ def render(
 
 def _film(examiner: Examiner, body: str, seed: int, probe: Probe, size: int, stride: int) -> Any:
     """One body's panels: the view, the weights and a caption."""
-    letters = max(10, size // 20)
+    letters = max(12, size // 22)
     font = ImageFont.load_default(letters)
     title = f"{body} ({'seen' if examiner.task.bodies[body].split == 'seen' else 'unseen'})"
     kwargs = {} if examiner.survey.models else {"render_mode": "rgb_array"}
@@ -87,7 +87,7 @@ def _film(examiner: Examiner, body: str, seed: int, probe: Probe, size: int, str
         weights, tally = rollout.lanes.weights(0), rollout.simulator.tally(0)
         sizes = [np.abs(np.nan_to_num(matrix)).max() for matrix in weights]
         limits = np.maximum(limits, sizes)
-        image = Image.new("RGB", (size + size // 3, size + 2 * letters), "white")
+        image = Image.new("RGB", (size + size // 3, size + 3 * letters), "white")
         top = image.height - size
         image.paste(camera.shoot(), (0, top))
         height = size // len(weights)
@@ -100,9 +100,9 @@ def _film(examiner: Examiner, body: str, seed: int, probe: Probe, size: int, str
             ", ended" if rollout.ending and age < (probe.steps or examiner.survey.steps) else ""
         )
         pen = ImageDraw.Draw(image)
-        pen.text((4, top // 2), title, "black", font, anchor="lm")
-        pen.text((size + size // 6, top // 2), "weights", "black", font, anchor="mm")
-        pen.text((4, top + 4), f"step {age}  {score}", "white", font, stroke_width=1, stroke_fill=0)
+        pen.text((4, top - 3 * letters // 2), title, "black", font, anchor="ls")
+        pen.text((4, top - 4), f"step {age}:  {score}", "black", font, anchor="ls")
+        pen.text((size + size // 6, top - 4), "weights", "black", font, anchor="ms")
         return image
 
     with closing(follow(examiner, body, seed, probe, **kwargs)) as life:  # type: ignore[type-var]

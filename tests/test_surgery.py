@@ -142,6 +142,7 @@ def test_edits_are_undone_and_the_envs_own_changes_kept():
         ("Hopper-v5", {"edits": [Edit("blind", 11)]}, "from 0 to 10"),
         ("CartPole-v1", {"edits": [Edit("mass", None, 2)]}, "needs a Gymnasium MujocoEnv"),
         (toy("Target"), {"kwargs": {"size": 2}}, "has 2 observations"),
+        ("Hopper-v5", {"kwargs": {"terminate_when_unhealthy": "False"}}, "remove the quotes"),
         (toy("Target"), {"kwargs": {"gaol": 2}}, 'did you mean "goal"'),
     ],
 )

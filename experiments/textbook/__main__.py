@@ -29,8 +29,11 @@ def sheet(results: list[Result]) -> Figure:
     for axis, result in zip(figure.subplots(3, 3).flat, results, strict=True):
         result.draw(axis)
         axis.set_title(result.title)
+        if axis.get_yscale() == "log":  # the style has no mathtext, which powers of ten need
+            axis.yaxis.set_major_formatter("{x:g}")
+            axis.minorticks_off()
         if axis.get_legend_handles_labels()[0]:
-            axis.legend()
+            axis.legend(frameon=True, edgecolor="none", framealpha=0.9)
     return figure
 
 

@@ -39,6 +39,7 @@ def perceptron_and_delta() -> Result:
             xlabel="samples",
             ylabel="perceptron's mistakes out of 4",
             yticks=range(5),
+            ylim=(-0.2, 5.3),
             xticks=range(0, 21, 5),
         )
 
@@ -109,6 +110,6 @@ def iterative_learning(times: int = 50, trials: int = 40) -> Result:
     def draw(axis: Any) -> None:
         axis.semilogy(errors, label="weights that vary in time")
         axis.axhline(fixed, color="grey", ls=":", label="best fixed weights")
-        axis.set(xlabel="trials", ylabel="root mean squared error on new inputs")
+        axis.set(xlabel="trials", ylabel="RMS error on new inputs", ylim=(0.01, 1))
 
     return Result("Iterative learning", found, draw)

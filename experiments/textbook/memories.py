@@ -79,6 +79,6 @@ def hopfield(neurons: int = 1000) -> Result:
     def draw(axis: Any) -> None:
         axis.plot(loads, recalled, ".-")
         axis.axvline(0.138, color="grey", ls=":", label="theory")
-        axis.set(xlabel="patterns a neuron", ylabel="share recalled from a 10% corrupted cue")
+        axis.set(xlabel="patterns a neuron", ylabel="share of patterns recalled")
 
     return Result("Hopfield memory", found, draw)
