@@ -22,10 +22,16 @@ def main() -> None:
     )
     out = Path("results/car")
     out.mkdir(parents=True, exist_ok=True)
-    for file in (after.config_file, after.metrics_file, after.scores_file):
+    for file in (after.config_file, after.metrics_file):
         shutil.copy(file, out)
-    shutil.copy(before.scores_file, out / "evaluation-after-one-generation.json")
-    storage.write_json(out / "memory.json", {"most_gigabytes": round(max(memory) / 1e9, 2)})
+    found: dict[str, object] = {"most_gigabytes": round(max(memory) / 1e9, 2)}
+    for run in (before, after):
+        short = metahebb.evaluate(run, episodes=10, probe={"steps": run.config.task.episode_steps})
+        found[f"after generation {short['generation']}"] = {
+            "training length": short["bodies"]["intact"],
+            "full length": (run.scores() or {})["bodies"]["intact"],
+        }
+    storage.write_json(out / "scores.json", found)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The command line: parse, call the Python API, print."""
 
+import _thread
 import argparse
 import importlib.metadata
 import io
@@ -7,6 +8,7 @@ import json
 import os
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -128,6 +130,14 @@ def _interrupt(*_: object) -> NoReturn:
     raise KeyboardInterrupt
 
 
+def _unraisable(report: Any) -> None:
+    """An interrupt that lands in JAX's garbage-collection callback would be lost: send it again."""
+    if report.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, _thread.interrupt_main, [signal.SIGTERM]).start()
+    else:
+        sys.__unraisablehook__(report)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 done, 1 failure, 2 bad input, 130 interrupted."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -135,6 +145,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack a character
     signal.signal(signal.SIGTERM, _interrupt)  # a scheduler's way to say Ctrl-C
+    sys.unraisablehook = _unraisable
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         _run(*_parse(list(sys.argv[1:] if arguments is None else arguments)))

@@ -32,8 +32,8 @@ _SECONDS_BETWEEN_LINES = 5
 
 def console() -> Console:
     """Users' names are text, never markup. Off a terminal, nothing is wrapped."""
-    plain = Console(markup=False, highlight=False, emoji=False)
-    if not plain.is_terminal and not plain.is_jupyter:
+    plain = Console(markup=False, highlight=False, emoji=False, force_jupyter=False)
+    if not plain.is_terminal:
         plain.width = 10_000
     return plain
 
@@ -69,7 +69,7 @@ def progress(config: Config, start: Sequence[Any]) -> Iterator[Callable[[Row], N
     `start` begins with the generation, steps and seconds that the run already has.
     """
     screen = console()
-    live = screen.is_terminal or screen.is_jupyter
+    live = screen.is_terminal
     bar = Progress(
         BarColumn(12), TextColumn("{task.description}"), console=screen, disable=not live
     )

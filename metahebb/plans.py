@@ -128,9 +128,12 @@ def _start(
 ) -> tuple[np.ndarray, Moments | None]:
     if config.start is None:
         genome, spread = policy.layout.start(), config.search.spread
-        if spread:
-            random = np.random.default_rng(config.seed)
-            genome = random.uniform(-spread, spread, genome.size).astype(np.float32)
+        random = np.random.default_rng(config.seed)
+        for name, genes in policy.layout.split(genome).items():
+            if spread:
+                genes[...] = random.uniform(-spread, spread, genes.shape)
+            elif name.startswith("kernel/"):  # around zero, no feature would be heritable
+                genes[...] = random.normal(0, genes[..., 0].size ** -0.5, genes.shape)
         return genome, found.moments if config.policy.normalise else None
     agent = load(agent_file(config.start), rule=find_rule(config.policy, code.rule))
     if not agent.spaces.fits(found.spaces):

@@ -1,3 +1,5 @@
+import signal
+
 import jax
 import pytest
 from hypothesis import settings
@@ -5,6 +7,8 @@ from hypothesis import settings
 import metahebb
 from tests.helpers import SMALL_ANT
 
+# A shell's background job ignores Ctrl-C, and the processes that tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

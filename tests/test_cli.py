@@ -96,3 +96,20 @@ def test_each_presets_bodies_really_differ(preset):
     found = metahebb.check(preset, task={"max_steps": 30, "episode_steps": 2})
     assert found["bodies"] > 5 and not found["bodies_alike"]
     assert found["simulator"] == "batched MuJoCo"
+
+
+def test_an_interrupt_inside_a_garbage_collection_is_not_lost():
+    script = """
+import gc, time, metahebb.cli as cli
+def swallow(*_):
+    gc.callbacks.clear()
+    raise KeyboardInterrupt
+def work(*_):
+    gc.callbacks.append(swallow)
+    gc.collect()
+    for _ in range(1000): time.sleep(0.01)
+cli._run = work
+raise SystemExit(cli.main(["list"]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "interrupted\n")

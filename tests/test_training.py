@@ -75,7 +75,7 @@ def test_a_stopped_run_resumes_to_the_unbroken_result(stop):
         process.kill()
     else:
         os.killpg(process.pid, signal.SIGINT)
-        assert process.wait() == 130
+        assert process.wait(120) == 130
         assert process.stderr.read() == "interrupted\nTo continue the run: metahebb resume run\n"
         assert metahebb.load("run").generation >= 2
     process.wait()
