@@ -5,7 +5,8 @@ from metahebb.errors import InputError
 from metahebb.workers import available_memory
 
 # `cma` keeps a full covariance up to here; experiments/covariance.py measures the trade.
-FULL_CMA_GENES = 128
+# Stored checkpoints depend on this number, so changing it needs a migration.
+FULL_CMA_GENES = 64
 MOST_GENES = 100_000_000
 
 
