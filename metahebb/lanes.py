@@ -12,7 +12,7 @@ from metahebb.probes import Controls, Probed, controls
 
 _MOST_LANES = 64
 # Numbers that a block's lanes may hold between them, so as to stay in the processor's cache.
-_BLOCK_NUMBERS = 2**21
+_BLOCK_NUMBERS = 2**22
 # Above this much work, skipping idle lanes saves more than one wide vmap does.
 _GROUP_NUMBERS = 2**17
 

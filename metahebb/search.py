@@ -11,6 +11,9 @@ from evosax.core.fitness_shaping import identity_fitness_shaping_fn
 from metahebb.config import SearchConfig
 from metahebb.strategies import strategy_for
 
+# Beyond this, drawing a population takes long enough to be worth JAX's faster generator.
+_MANY_GENES = 10_000
+
 
 class Search:
     """`ask` and `tell` are pure functions of the state, the seed and the generation."""
@@ -99,7 +102,8 @@ class Search:
 
     def _key(self, generation: int) -> Any:
         bits: Any = np.random.SeedSequence([self._seed, generation]).generate_state(2)
-        return jax.random.wrap_key_data(bits, impl="threefry2x32")
+        generator = "philox4x32" if self._genes > _MANY_GENES else "threefry2x32"
+        return jax.random.wrap_key_data(bits, impl=generator)
 
 
 def _share(by_rank: np.ndarray, loss: np.ndarray) -> np.ndarray:

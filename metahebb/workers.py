@@ -61,6 +61,7 @@ def tune_process() -> None:
     importlib.import_module("jax").config.update("jax_cpu_enable_async_dispatch", False)
     importlib.import_module("metahebb.blocks")
     gc.freeze()  # or each full collection walks all of JAX, for a tenth of a second
+    gc.set_threshold(10_000)
 
 
 class Workers:

@@ -98,3 +98,12 @@ def test_a_search_that_cannot_fit_is_refused_with_its_size():
         InputError, match=r"full-cma on 1,000,000 genes .* needs 32,001 GB.*sep-cma"
     ):
         require_memory(SearchConfig("full-cma"), 10**6, 0)
+
+
+@pytest.mark.parametrize("genes", [2_000, 20_000])
+def test_samples_have_the_asked_spread_and_change_each_generation(genes):
+    search = Search(settings("sep-cma"), genes, seed=0)
+    state = search.init(np.zeros(genes, np.float32))
+    first, again, second = (search.ask(state, generation)[0].ravel() for generation in (0, 0, 1))
+    assert first.std() == pytest.approx(0.3, rel=0.01) and (first == again).all()
+    assert abs(np.corrcoef(first, second)[0, 1]) < 0.01
