@@ -141,7 +141,6 @@ def _unraisable(report: Any) -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 done, 1 failure, 2 bad input, 130 interrupted."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    os.environ.setdefault("IMAGEIO_FFMPEG_NO_PREVENT_SIGINT", "1")  # or it forks beside JAX
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack a character
     signal.signal(signal.SIGTERM, _interrupt)  # a scheduler's way to say Ctrl-C

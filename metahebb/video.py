@@ -134,6 +134,7 @@ def _side_by_side(films: list[Iterator[Image.Image]]) -> Iterator[Image.Image]:
 
 
 def _encode(frames: Iterator[Image.Image], path: Path, fps: float) -> None:
+    os.environ.setdefault("IMAGEIO_FFMPEG_NO_PREVENT_SIGINT", "1")  # or it forks beside JAX
     try:
         ffmpeg = imageio_ffmpeg.get_ffmpeg_exe()
     except RuntimeError:
