@@ -21,6 +21,7 @@ _MOST_ENGINES = 4
 _MOST_BLOCK_BYTES = 2**25
 # A block should have enough lanes for a step to take this long, or its fixed cost shows.
 _STEP_SECONDS = 4e-4
+_REMOTE_FACTOR = 3  # a block costs more to send to a cluster
 _engines: dict[str, tuple[Lanes, Simulator]] = {}
 
 
@@ -51,7 +52,8 @@ class Player:
         outcome = Outcome(*map(np.concatenate, zip(*outcomes, strict=True)))
         # The cut changes no result, so it is free to follow the clock.
         rate = outcome.scores["steps"].sum() / ((time.perf_counter() - began) * workers)
-        self._fewest = int(np.clip(rate * _STEP_SECONDS, 1, self._setup.width))
+        latency = _REMOTE_FACTOR if self._workers and self._workers.remote else 1
+        self._fewest = int(np.clip(rate * _STEP_SECONDS * latency, 1, self._setup.width))
         return outcome
 
 
