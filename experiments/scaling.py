@@ -13,6 +13,7 @@ from experiments.clusters import loopback_cluster
 from metahebb import storage
 from metahebb.clusters import Cluster
 from metahebb.runs import describe_machine
+from metahebb.studies import CORES_FOR_A_RUN
 from metahebb.workers import Workers
 
 CASES: dict[str, dict[str, Any]] = {
@@ -20,7 +21,6 @@ CASES: dict[str, dict[str, Any]] = {
     "paper's network": {"search.population": 500, "policy.hidden": [128, 64], "policy.eta": True},
 }
 LINK_BYTES_PER_SECOND = 1.25e9  # assumed: 10 Gbit/s
-CORES_FOR_A_RUN = 16
 
 
 class Metered(Cluster):

@@ -24,7 +24,7 @@ from metahebb.workers import Workers, worker_count
 
 Jobs = list[tuple[Run, Config]]
 
-_CORES_FOR_A_RUN = 16
+CORES_FOR_A_RUN = 16
 
 
 def study(
@@ -55,7 +55,7 @@ def study(
     with make_workers(workers, cluster) as pool:
         if isinstance(pool, Cluster):
             # One run cannot fill a cluster, so several go at once, each with its own driver.
-            count = min(len(jobs), max(2, pool.cores // _CORES_FOR_A_RUN), worker_count(None) * 2)
+            count = min(len(jobs), max(2, pool.cores // CORES_FOR_A_RUN), worker_count(None) * 2)
             with Workers(count, one_thread=False) as drivers:
                 calls = [(jobs, cluster, 2 / count, test, quiet)] * count
                 outcomes = drivers.map(_work_on_cluster, calls)
