@@ -65,9 +65,18 @@ class Cluster(Workers):
         return self._ray.put(value)  # type: ignore[return-value]
 
     def map(self, function: Callable[..., T], calls: Sequence[tuple[Any, ...]]) -> list[T]:
-        ray = self._ray
-        tasks = [self._task.remote(self._versions, function, *arguments) for arguments in calls]
+        ray, idle = self._ray, self._slots()
+        tasks: list[Any] = []
+        running: dict[Any, Any] = {}
         try:
+            for arguments in calls:
+                if not idle:
+                    (done,), _ = ray.wait(list(running))
+                    ray.get(done)  # an error need not wait for the other calls
+                    idle.append(running.pop(done))
+                slot = idle.pop()
+                tasks.append(slot.remote(self._versions, function, *arguments))
+                running[tasks[-1]] = slot
             return ray.get(tasks)
         except BaseException as error:
             for task in tasks:
@@ -77,6 +86,24 @@ class Cluster(Workers):
             if isinstance(error, ray.exceptions.RayError):
                 raise RunError(f"the cluster could not finish a block: {error}") from None
             raise
+
+    def _slots(self) -> list[Any]:
+        """Something to submit to for each core, which takes one call at a time.
+
+        Ray's own queue reorders calls, and its view of the nodes lags enough to pile them on one.
+        """
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        if self.count < self.cores:  # other drivers share the cluster, and fill the gaps
+            return [self._task] * self.count
+        slots = []
+        for node in self._ray.nodes():
+            place = NodeAffinitySchedulingStrategy(
+                node["NodeID"], soft=True, _spill_on_unavailable=True
+            )
+            cores = int(node["Resources"].get("CPU", 0)) if node["Alive"] else 0
+            slots += [self._task.options(scheduling_strategy=place)] * cores
+        return slots or [self._task]
 
     def close(self) -> None:
         if self._owned:
