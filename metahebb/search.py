@@ -77,7 +77,9 @@ class Search:
         if self._strategy.endswith("cma"):
             # Ties shorten the mean's step, which step-size control must not take for convergence.
             params = params.replace(mu_eff=1 / (shaped**2).sum())
-        return self._algorithm.tell(self._key(0), genomes, shaped, state, params)[0]
+        told = self._algorithm.tell(self._key(0), genomes, shaped, state, params)[0]
+        # `ask` keeps this strategy's schedule, and evosax would put its own sigma back.
+        return told.replace(std=state.std) if self._strategy == "open-es" else told
 
     def mean(self, state: Any) -> np.ndarray:
         return np.asarray(state.mean)

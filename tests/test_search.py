@@ -107,3 +107,8 @@ def test_samples_have_the_asked_spread_and_change_each_generation(genes):
     first, again, second = (search.ask(state, generation)[0].ravel() for generation in (0, 0, 1))
     assert first.std() == pytest.approx(0.3, rel=0.01) and (first == again).all()
     assert abs(np.corrcoef(first, second)[0, 1]) < 0.01
+
+
+def test_open_es_reports_the_sigma_that_it_used():
+    _, sigma = optimise(settings("open-es"), np.zeros(8), ellipsoid, 11)
+    assert sigma == pytest.approx(0.3 * 0.99**10)
