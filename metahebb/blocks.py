@@ -7,14 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from metahebb.errors import users_code
 from metahebb.lanes import Lanes
 from metahebb.normalisation import Normaliser
 from metahebb.parcels import Parcel
 from metahebb.rollout import Block, Outcome, Rollout, Trial
 from metahebb.setups import Setup
 from metahebb.simulators import Simulator
-from metahebb.tasks import quiet_physics
+from metahebb.tasks import simulating
 from metahebb.workers import Workers
 
 _MOST_ENGINES = 4
@@ -71,7 +70,7 @@ def cut(episodes: int, width: int, workers: int, fewest: int, most: int) -> list
 
 
 def _play(parcel: Parcel, block: Block) -> Outcome:
-    with users_code(), quiet_physics():
+    with simulating(parcel.timeout):
         engine = _engines.pop(parcel.key, None)
         if engine is None:
             _close_engines(keep=_MOST_ENGINES - 1)

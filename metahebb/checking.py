@@ -9,14 +9,13 @@ import numpy as np
 
 from metahebb.blocks import Player
 from metahebb.bodies import blinded
-from metahebb.errors import users_code
 from metahebb.normalisation import Normaliser
 from metahebb.plans import Plan, make_plan
 from metahebb.plasticity import Rule
 from metahebb.specs import Spec
 from metahebb.strategies import search_bytes, strategy_for
 from metahebb.survey import walk
-from metahebb.tasks import quiet_physics
+from metahebb.tasks import simulating
 from metahebb.training import configure
 from metahebb.usercode import Code
 from metahebb.workers import WORKER_BYTES, worker_count
@@ -30,7 +29,7 @@ def check(spec: Spec, *, rule: Rule | None = None, **settings: Any) -> dict[str,
     config = configure(spec, settings, rule)
     plan = make_plan(config, Code(spec if callable(spec) else None, rule))
     genes, spaces = plan.policy.layout.size, plan.survey.spaces
-    with users_code(), quiet_physics():
+    with simulating(config.task.timeout):
         behaviour = _behaviour(plan)
     return {
         "env": config.task.env,

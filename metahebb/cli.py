@@ -11,13 +11,14 @@ import sys
 import threading
 import warnings
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from typing import Any, NoReturn
 
 import metahebb
 from metahebb.config import Config, Probe
 from metahebb.errors import InputError, RunError, unknown
 from metahebb.flags import add_flags, free_flags, toml_value
+from metahebb.streams import divert_stdout
+from metahebb.watchdog import watchdog
 
 _SPEC = "a preset, a TOML or MJCF file, a Gymnasium id, or file.py:ClassOrFactory"
 _AGENT = "a run folder, an agent file, or `demo`"
@@ -109,9 +110,8 @@ def _run(name: str, options: dict[str, Any]) -> None:
         case "study":
             metahebb.study(**options)
         case "eval" if options.pop("json"):
-            with redirect_stdout(sys.stderr):  # the user's env may print
-                evaluation = metahebb.evaluate(**options)
-            print(json.dumps(evaluation, indent=2))
+            with divert_stdout() as out:
+                out.write(f"{json.dumps(metahebb.evaluate(**options), indent=2)}\n".encode())
         case "eval":
             display.scores(metahebb.evaluate(**options))
         case "render":
@@ -144,6 +144,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack a character
     signal.signal(signal.SIGTERM, _interrupt)  # a scheduler's way to say Ctrl-C
+    watchdog.enabled = arguments is None  # only a process of its own may be ended
     sys.unraisablehook = _unraisable
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:

@@ -1,6 +1,6 @@
 """Every setting, with its default, range and meaning. Flags and the reference derive from here."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, with_config
@@ -110,6 +110,9 @@ class TaskConfig:
         str, about("A Gymnasium id, `module:Id` or `file.py:Name`; with an `xml_file`, Ant-v5.")
     ] = ""
     kwargs: Annotated[dict[str, Any], about("Arguments to the env.")] = field(default_factory=dict)
+    training_kwargs: Annotated[
+        dict[str, Any], about("Arguments to the env in training only, over those.")
+    ] = field(default_factory=dict)
     wrappers: Annotated[tuple[Wrapper, ...], about("Wrappers, innermost first.")] = ()
     bodies: Annotated[dict[str, Body], about("Bodies by name.")] = field(default_factory=dict)
     files: Annotated[
@@ -118,6 +121,10 @@ class TaskConfig:
     physics: Annotated[
         Literal["exact", "fast"], Lower, about("MuJoCo physics in training. Scores are exact.")
     ] = "exact"
+    substeps: Annotated[
+        int | None,
+        about("Timesteps into which `fast` cuts a step; unset, as the env does.", ge=1, le=1000),
+    ] = None
     simulator: Annotated[
         Literal["cpu", "mjx"], Lower, about("`mjx` trains a v5 locomotion task on a GPU.")
     ] = "cpu"
@@ -138,9 +145,22 @@ class TaskConfig:
     episodes: Annotated[
         int, about("Training episodes for each individual and seen body.", ge=1, le=1000)
     ] = 1
+    sensor_noise: Annotated[
+        float, about("In training, the deviation of an error in each normalised input.", ge=0)
+    ] = 0.0
+    motor_noise: Annotated[
+        float, about("In training, the deviation of an error in each output.", ge=0)
+    ] = 0.0
+    noise_steps: Annotated[Span, about("Steps for which each error lasts.")] = 1
     eval_episodes: Annotated[
         int, about("Scored episodes for each body, unless told otherwise.", ge=1, le=100_000)
     ] = 10
+    lanes: Annotated[
+        int, about("Most episodes, and so envs, that a worker holds at once.", ge=1, le=64)
+    ] = 64
+    timeout: Annotated[
+        float, about("Seconds without a step after which the env counts as hung.", ge=1, le=10**6)
+    ] = 120.0
 
     def __post_init__(self) -> None:
         if not self.env:
@@ -158,6 +178,11 @@ class TaskConfig:
             if "intact" in self.bodies:
                 raise InputError('no body has split = "seen", so there is nothing to train on')
             object.__setattr__(self, "bodies", {"intact": Body("seen"), **self.bodies})
+
+    def for_scoring(self) -> "TaskConfig":
+        """The stock task, without anything that serves training alone."""
+        stock = replace(self, physics="exact", fitness="return", alive_bonus=True)
+        return replace(stock, training_kwargs={}, sensor_noise=0.0, motor_noise=0.0)
 
     @property
     def seen(self) -> dict[str, Body]:
@@ -178,6 +203,10 @@ class PolicyConfig:
     ] = (16,)
     bias: Annotated[bool, about("Give each layer an input that is always 1.")] = True
     normalise: Annotated[bool, about("Standardise observations, and clip them to ±5.")] = True
+    echoes: Annotated[
+        tuple[Annotated[float, Field(ge=0, lt=1)], ...],
+        about("Decays of running means of the inputs, which become inputs too.", max_length=8),
+    ] = ()
     terms: Annotated[str, Upper, about(f"The rule's terms: letters from {TERMS}.")] = "ABCD"
     eta: Annotated[bool, about("Evolve a learning rate η beside the terms.")] = False
     rule: Annotated[str | None, about("`file.py:NAME` of a Rule that replaces the terms.")] = None

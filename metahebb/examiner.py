@@ -24,7 +24,7 @@ from metahebb.setups import Setup, find_rule
 from metahebb.simulators import Simulator
 from metahebb.specs import Spec, anchor, load_config, read_toml
 from metahebb.survey import Survey, survey
-from metahebb.tasks import EnvMaker, quiet_physics
+from metahebb.tasks import EnvMaker, simulating
 from metahebb.usercode import Code
 from metahebb.validation import plain, validate
 from metahebb.workers import Workers
@@ -75,7 +75,7 @@ class Examiner:
         """The weights of `donor` at the probe's freeze, or at its death if that comes sooner."""
         growth = Probe(freeze=probe.freeze, birth=probe.birth, birth_scale=probe.birth_scale)
         block = self.block(self.trial(donor, seed, growth), probe.freeze or 1)
-        with users_code(), quiet_physics():
+        with simulating(self.task.timeout):
             lanes, simulator = self._nursery
             history = [lanes.weights(0) for _ in Rollout(lanes, simulator, block)]
         if probe.average:
@@ -117,7 +117,7 @@ def examine(
     for name, body in added.items():
         if task.bodies.get(name, body) != body:
             raise InputError(f'the task already has a body "{name}"; give the new one another name')
-    task = replace(task, bodies=task.bodies | added, physics="exact")
+    task = replace(task, bodies=task.bodies | added).for_scoring()
     explicit = _select(task, names, test) if names or not added else []
     chosen = list(dict.fromkeys(explicit + [n for n in _select(task, None, test) if n in added]))
     if not chosen:
@@ -125,7 +125,7 @@ def examine(
     others = [name for name in (probe.transplant, probe.change) if name is not None]
     used = chosen + (_select(task, others, test) if others else [])
     code = Code(env if callable(env) else None, agent.rule)
-    with users_code(), quiet_physics():
+    with simulating(task.timeout):
         found = survey(EnvMaker(task, code.env), {name: task.bodies[name] for name in used})
     if not agent.spaces.fits(found.spaces):
         raise InputError(f"the agent has {agent.spaces}, but {task.env} has {found.spaces}")

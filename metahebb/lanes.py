@@ -10,9 +10,8 @@ from metahebb.config import Probe
 from metahebb.policies import Policy
 from metahebb.probes import Controls, Probed, controls
 
-_MOST_LANES = 64
 # Numbers that a block's lanes may hold between them, so as to stay in the processor's cache.
-_BLOCK_NUMBERS = 2**22
+_BLOCK_NUMBERS = 2**21
 # Above this much work, skipping idle lanes saves more than one wide vmap does.
 _GROUP_NUMBERS = 2**17
 
@@ -23,24 +22,25 @@ def lanes_within(policy: Policy, numbers: int) -> int:
     return 2 ** (max(1, numbers // each).bit_length() - 1)
 
 
-def block_width(policy: Policy, episodes: int) -> int:
+def block_width(policy: Policy, episodes: int, most: int) -> int:
     """Lanes in a block. It follows from the config alone, because it can change rounding."""
     half = 2 ** (max(1, episodes // 2).bit_length() - 1)
-    return min(_MOST_LANES, half, lanes_within(policy, _BLOCK_NUMBERS))
+    return min(2 ** (most.bit_length() - 1), half, lanes_within(policy, _BLOCK_NUMBERS))
 
 
 class Lanes:
     """`width` lives side by side. A lane can be reborn while the others go on.
 
+    `individual` stands in for the policy, as `Probed` and `Noisy` do.
     With `recorded`, `activity` holds every layer after a step; otherwise only the output.
     """
 
     def __init__(
-        self, policy: Policy, width: int, *, probed: bool = False, recorded: bool = False
+        self, policy: Policy, width: int, individual: Any = None, *, recorded: bool = False
     ) -> None:
         self.policy, self.width = policy, width
         self.activity: tuple[Any, ...] = ()
-        individual: Any = Probed(policy) if probed else policy
+        individual = individual or policy
 
         def init(genome: Any, seed: Any, *controls: Controls) -> Any:
             return individual.init(genome, jax.random.key(seed, impl="threefry2x32"), *controls)
@@ -60,7 +60,7 @@ class Lanes:
         self._step = jax.jit(stepper, donate_argnums=1)
         self.attend(np.arange(width))
         genome = jax.ShapeDtypeStruct((policy.layout.size,), np.float32)
-        extra = [controls(Probe(), policy, None)] if probed else []
+        extra = [controls(Probe(), policy, None)] if isinstance(individual, Probed) else []
         # The simulators are on the host, so a trip to a GPU at each step would only cost time.
         self._traits, self._state = jax.tree.map(
             lambda one: jax.numpy.zeros(

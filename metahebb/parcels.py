@@ -19,10 +19,9 @@ class Parcel:
     """`with_files`, the user's files travel too, for a worker that does not share this disk."""
 
     def __init__(self, setup: Setup, *, with_files: bool) -> None:
-        self.key = uuid.uuid4().hex
+        self.key, self.timeout = uuid.uuid4().hex, setup.task.timeout
         self._setup: Setup | None = setup
         self._files = {file: file.read_bytes() for file in setup.files} if with_files else {}
-        self._places = relocated(set(self._files), Path())
         self._packed = b""
 
     def __getstate__(self) -> dict[str, Any]:
@@ -41,7 +40,7 @@ class Parcel:
             return setup
         folder = tempfile.TemporaryDirectory(prefix="metahebb-")
         _unpacked.append(folder)
-        places = {file: Path(folder.name, place) for file, place in self._places.items()}
+        places = relocated(set(self._files), Path(folder.name))
         for file, content in self._files.items():
             places[file].parent.mkdir(parents=True, exist_ok=True)
             places[file].write_bytes(content)

@@ -10,7 +10,7 @@ import numpy as np
 from metahebb.agents import agent_file, load
 from metahebb.bodies import sample
 from metahebb.config import FIRST_TRAINING_SEED, Config, SearchConfig
-from metahebb.errors import InputError, unknown, users_code
+from metahebb.errors import InputError, unknown
 from metahebb.lanes import block_width
 from metahebb.normalisation import Moments
 from metahebb.policies import Policy
@@ -20,7 +20,7 @@ from metahebb.simulators.general import ALIVE_BONUS, POSITION
 from metahebb.specs import paths_in, to_toml
 from metahebb.strategies import require_memory
 from metahebb.survey import Survey, can_batch, survey
-from metahebb.tasks import EnvMaker, quiet_physics
+from metahebb.tasks import EnvMaker, simulating
 from metahebb.usercode import Code, files_read, import_root, is_beside
 from metahebb.validation import plain
 
@@ -70,7 +70,7 @@ def make_plan(config: Config, code: Code) -> Plan:
     """Raises InputError for anything that would stop the run later."""
     task = config.task
     to_toml(plain(config))
-    with users_code(), quiet_physics(), files_read() as read:
+    with simulating(task.timeout), files_read() as read:
         make = EnvMaker(task, code.env)
         found = survey(make, task.bodies)
         _check_fitness(config, found)
@@ -82,9 +82,8 @@ def make_plan(config: Config, code: Code) -> Plan:
         )
         if config.policy.rule:
             setup.make_lanes().rehearse()
-        setup = replace(
-            setup, batched=can_batch(make, found.spaces), width=block_width(policy, episodes)
-        )
+        width = block_width(policy, episodes, task.lanes)
+        setup = replace(setup, batched=can_batch(make, found.spaces), width=width)
     if task.simulator == "mjx":
         _check_device(setup)
     if not found.repeatable:

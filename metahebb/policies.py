@@ -33,6 +33,7 @@ class State(NamedTuple):
 
     weights: tuple[Array, ...]
     memory: Any
+    echoes: Any = None
 
 
 class Policy(ABC):
@@ -41,7 +42,9 @@ class Policy(ABC):
     def __init__(self, config: PolicyConfig, spaces: Spaces) -> None:
         self.config, self.spaces = config, spaces
         inputs = spaces.features + vision.FEATURES * len(spaces.images)
-        self.shapes = self._weight_shapes([inputs, *config.hidden, spaces.outputs])
+        self._echoes = len(config.echoes), inputs
+        sizes = [inputs * (1 + len(config.echoes)), *config.hidden, spaces.outputs]
+        self.shapes = self._weight_shapes(sizes)
         self.synapses = sum(map(math.prod, self.shapes))
         if self.synapses > MOST_SYNAPSES:
             raise InputError(
@@ -65,7 +68,8 @@ class Policy(ABC):
         else:
             config = self.config
             weights = plasticity.birth_weights(config.birth, config.birth_scale, key, self.shapes)
-        return Traits(kernels, self._coefficients(genes)), State(weights, self._memory())
+        echoes = jnp.zeros(self._echoes) if self.config.echoes else None
+        return Traits(kernels, self._coefficients(genes)), State(weights, self._memory(), echoes)
 
     def step(
         self, traits: Traits, state: State, observation: Array, reward: Array | None = None
@@ -79,7 +83,13 @@ class Policy(ABC):
             image = observation[offset : offset + math.prod(shape)].reshape(shape)
             inputs.append(vision.features(kernels, image))
             offset += image.size
-        return self._think(traits, state, jnp.concatenate(inputs), reward)
+        now = jnp.concatenate(inputs)
+        if state.echoes is None:
+            return self._think(traits, state, now, reward)
+        decays = jnp.array(self.config.echoes)[:, None]
+        echoes = decays * state.echoes + (1 - decays) * now[None]
+        state, activity = self._think(traits, state, jnp.append(now, state.echoes), reward)
+        return state._replace(echoes=echoes), activity
 
     @abstractmethod
     def _think(
@@ -143,7 +153,7 @@ class Plastic(Policy):
         self, traits: Traits, state: State, inputs: Array, reward: Any
     ) -> tuple[State, Activity]:
         config, activity, layers = self.config, [inputs], []
-        for coefficients, weights, memory in zip(traits.coefficients, *state, strict=True):
+        for coefficients, weights, memory in zip(traits.coefficients, *state[:2], strict=True):
             if config.modulated:
                 # The reward that arrives now belongs to the activity of the step before.
                 weights, memory = plasticity.learn(

@@ -60,7 +60,7 @@ class Probed:
         total = tuple(map(jnp.zeros_like, weights))
         return (
             (traits, controls._replace(graft=()), hit, scar),
-            State(weights, (state.memory, jnp.zeros((), jnp.int32), total)),
+            state._replace(weights=weights, memory=(state.memory, jnp.zeros((), jnp.int32), total)),
         )
 
     def step(
@@ -75,7 +75,8 @@ class Probed:
             state.weights,
         )
         frozen = age >= controls.freeze
-        grown, activity = self._policy.step(traits, State(before, memory), observation, reward)
+        state = state._replace(weights=before, memory=memory)
+        grown, activity = self._policy.step(traits, state, observation, reward)
         if self._policy.config.modulated:
             # This policy learns before it acts, so a frozen one must act on `before` itself.
             activity = _where(frozen, self._policy.forward(before, activity[0]), activity)
@@ -84,7 +85,7 @@ class Probed:
         weights = _where(controls.average & (age + 1 == controls.freeze), mean, grown.weights)
         saturated = (controls.saturate[0] <= age) & (age < controls.saturate[1])
         return (
-            State(_where(frozen, before, weights), (grown.memory, age + 1, total)),
+            State(_where(frozen, before, weights), (grown.memory, age + 1, total), grown.echoes),
             (*activity[:-1], jnp.where(saturated, 1.0, activity[-1])),
         )
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from metahebb.config import Probe
-from metahebb.errors import InputError, users_code
+from metahebb.errors import InputError
 from metahebb.examiner import AgentLike, Examiner, ProbeLike, as_probe, examine
 from metahebb.plasticity import Rule
 from metahebb.rollout import Rollout
 from metahebb.simulators.general import GeneralSimulator
 from metahebb.specs import Spec
-from metahebb.tasks import EnvMaker, quiet_physics
+from metahebb.tasks import EnvMaker, simulating
 from metahebb.workers import available_memory
 
 
@@ -57,7 +57,7 @@ def record_life(examiner: Examiner, body: str, seed: int, probe: Probe) -> Life:
     if needed > available_memory():
         raise InputError(f"this life's weights need {needed / 1e9:.0f} GB; record fewer steps")
     weights, steps = [], []
-    with users_code(), quiet_physics():
+    with simulating(examiner.task.timeout):
         for age, rollout in enumerate(follow(examiner, body, seed, probe)):
             weights.append(rollout.lanes.weights(0))
             if age:

@@ -14,6 +14,7 @@ from metahebb.lanes import Lanes
 from metahebb.normalisation import Normaliser
 from metahebb.probes import Controls
 from metahebb.simulators import Simulator
+from metahebb.watchdog import watchdog
 
 SCORES = np.dtype(
     [("fitness", float), ("return", float), ("distance", float), ("failed", bool), ("steps", int)]
@@ -95,6 +96,7 @@ class Rollout:
                 lost, live = live[broken].tolist(), live[~broken]
                 outputs = np.nan_to_num(outputs)
             ended = simulator.step(live, decode(outputs))
+            watchdog.feed()
             self._clock += 1
             self.ending = bool(lost or ended or self._clock == self._block.steps)
             yield
@@ -134,6 +136,7 @@ class Rollout:
                 self._cover(lane, edits)
             else:
                 self._due[self._clock + step].append((lane, episode, edits))
+        watchdog.feed()
         self._sums[:, lane] = 0
         self._living[lane] = episode, self._clock
 

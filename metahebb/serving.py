@@ -9,15 +9,13 @@ import time
 import psutil
 
 from metahebb.errors import InputError, RunError
+from metahebb.streams import divert_stdout
 from metahebb.workers import tune_process
 
 
 def serve(driver: int) -> None:
-    calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # Whatever an env reads or prints must stay out of the pipes.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
+    calls, answers = os.fdopen(os.dup(0), "rb"), divert_stdout()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # an env that reads must not empty the pipe
     threading.Thread(target=_die_with, args=(driver,), daemon=True).start()
     tune_process()  # while the driver is still busy starting
     try:

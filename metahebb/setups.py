@@ -6,8 +6,10 @@ from pathlib import Path
 from metahebb.config import FROM_PYTHON, PolicyConfig, TaskConfig
 from metahebb.errors import InputError
 from metahebb.lanes import Lanes
+from metahebb.noise import in_training
 from metahebb.plasticity import Rule
 from metahebb.policies import Policy, make_policy
+from metahebb.probes import Probed
 from metahebb.simulators import Simulator
 from metahebb.simulators.batched import BatchedSimulator
 from metahebb.simulators.general import GeneralSimulator
@@ -30,14 +32,17 @@ class Setup:
 
     def for_scoring(self) -> "Setup":
         """The env's own step and physics, one life at a time, exactly as `Agent.act` lives it."""
-        task = replace(self.task, physics="exact", fitness="return", alive_bonus=True)
-        return replace(self, task=task, batched=False, width=1)
+        # With other arguments it is another env, whose reuse has not been tried.
+        fresh = self.fresh or bool(self.task.training_kwargs)
+        return replace(self, task=self.task.for_scoring(), fresh=fresh, batched=False, width=1)
 
     def make_policy(self) -> Policy:
         return make_policy(self.policy, self.spaces, find_rule(self.policy, self.code.rule))
 
     def make_lanes(self, *, recorded: bool = False) -> Lanes:
-        return Lanes(self.make_policy(), self.width, probed=self.probed, recorded=recorded)
+        policy = self.make_policy()
+        individual = Probed(policy) if self.probed else in_training(policy, self.task)
+        return Lanes(policy, self.width, individual, recorded=recorded)
 
     def make_simulator(self) -> Simulator:
         make = EnvMaker(self.task, self.code.env)

@@ -21,6 +21,7 @@ from metahebb.simulators.general import GeneralSimulator
 from metahebb.spaces import Spaces
 from metahebb.surgery import Surgeon
 from metahebb.tasks import EnvMaker, mujoco_model, stock_steps
+from metahebb.watchdog import watchdog
 
 _TRIAL_STEPS = 100
 _SEEDS = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + 3)
@@ -70,6 +71,7 @@ def walk(
     for step in range(1, steps + 1):
         with np.errstate(all="ignore"):
             ended = simulator.step(lane, rest.copy() if still else np.array([actions.sample()]))
+        watchdog.feed()
         if step <= _TRIAL_STEPS:
             observations.append(simulator.observation[0].copy())
         rewards.append(simulator.reward[0])
@@ -135,6 +137,7 @@ def _info_keys(env: gym.Env, steps: int, wanted: str) -> frozenset[str]:
             raise InputError(
                 "the env's step must return (observation, reward, terminated, truncated, info)"
             )
+        watchdog.feed()
         keys.update(result[4])
         # A key that fitness needs may come only at the end.
         if result[2] or result[3] or (step >= 10 and (not wanted or wanted in keys)):
@@ -145,6 +148,7 @@ def _info_keys(env: gym.Env, steps: int, wanted: str) -> frozenset[str]:
 def _check_bodies(make: EnvMaker, env: gym.Env, spaces: Spaces, bodies: dict[str, Body]) -> None:
     surgeon, base = Surgeon(), sample(next(iter(make.task.seen.values())), 0).kwargs
     for name, declared in bodies.items():
+        watchdog.feed()
         try:
             body = sample(declared, 0)
             own = env if body.kwargs == base else make(**body.kwargs)

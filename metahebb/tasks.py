@@ -14,9 +14,10 @@ import gymnasium as gym
 import mujoco
 
 from metahebb.config import FROM_PYTHON, TaskConfig
-from metahebb.errors import InputError, unknown
+from metahebb.errors import InputError, unknown, users_code
 from metahebb.specs import PRESETS
 from metahebb.usercode import load_object
+from metahebb.watchdog import watchdog
 
 # The length of an episode in an env that declares none.
 DEFAULT_STEPS = 1000
@@ -35,7 +36,7 @@ class EnvMaker:
         self._wrappers = [(_wrapper(wrapper.name), wrapper.kwargs) for wrapper in task.wrappers]
 
     def __call__(self, **kwargs: Any) -> gym.Env:
-        kwargs = self.task.kwargs | kwargs
+        kwargs = self.task.kwargs | self.task.training_kwargs | kwargs
         if "xml_file" in kwargs and Path(str(kwargs["xml_file"])).is_absolute():
             read_model(kwargs["xml_file"])
         try:
@@ -55,7 +56,7 @@ class EnvMaker:
         for (wrapper, arguments), config in zip(self._wrappers, self.task.wrappers, strict=True):
             env = _construct(functools.partial(wrapper, env), config.name, **arguments)
         if self.task.physics == "fast":
-            _cheapen(env)
+            _cheapen(env, self.task.substeps)
         return env
 
 
@@ -128,13 +129,19 @@ def mujoco_model(env: gym.Env) -> mujoco.MjModel | None:
     return model if isinstance(model, mujoco.MjModel) else None
 
 
-def _cheapen(env: gym.Env) -> None:
+def _cheapen(env: gym.Env, substeps: int | None) -> None:
     """`fast` physics: one evaluation of the dynamics in a timestep, where RK4 takes four."""
     model = mujoco_model(env)
     if model is None:
         raise InputError('task.physics = "fast" needs a MuJoCo env; use "exact"')
     if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4:
         model.opt.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    if substeps is not None:
+        inner: Any = env.unwrapped
+        if not hasattr(inner, "frame_skip"):
+            raise InputError("task.substeps needs an env with a frame_skip, as MujocoEnv has")
+        model.opt.timestep *= inner.frame_skip / substeps
+        inner.frame_skip = substeps
 
 
 def time_limits(env: gym.Env) -> list[Any]:
@@ -161,3 +168,10 @@ def quiet_physics() -> Iterator[None]:
         yield
     finally:
         before.set()
+
+
+@contextmanager
+def simulating(timeout: float) -> Iterator[None]:
+    """Guard work with an env against its exceptions, its warnings and its hangs."""
+    with users_code(), quiet_physics(), watchdog.watching(timeout):
+        yield

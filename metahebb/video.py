@@ -17,13 +17,14 @@ from PIL import Image, ImageDraw, ImageFont
 from metahebb import storage
 from metahebb.cameras import Camera
 from metahebb.config import Probe
-from metahebb.errors import InputError, RunError, users_code
+from metahebb.errors import InputError, RunError
 from metahebb.examiner import AgentLike, Bodies, Examiner, ProbeLike, as_probe, examine
 from metahebb.plasticity import Rule
 from metahebb.recording import follow
 from metahebb.specs import Spec
 from metahebb.tables import number
-from metahebb.tasks import quiet_physics
+from metahebb.tasks import simulating
+from metahebb.watchdog import watchdog
 
 _FORMATS = {
     ".mp4": "-c:v libx264 -preset veryfast -pix_fmt yuv420p -movflags +faststart -f mp4",
@@ -65,7 +66,7 @@ def render(
     rate = 1 / examiner.survey.dt if examiner.survey.dt else examiner.survey.fps
     stride = math.ceil(rate / _MOST_FPS[kind] - 1e-6)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with users_code(), quiet_physics(), ExitStack() as stack:
+    with simulating(examiner.task.timeout), ExitStack() as stack:
         films = [
             stack.enter_context(closing(_film(examiner, name, seed, probe, size, stride)))
             for name in names
@@ -148,5 +149,7 @@ def _encode(frames: Iterator[Image.Image], path: Path, fps: float) -> None:
         ) as coder:
             assert coder.stdin is not None
             coder.stdin.writelines(frame.tobytes() for frame in itertools.chain([first], frames))
+            with watchdog.watching(None):  # a GIF is encoded only once all of it has come
+                coder.communicate()
         if coder.returncode:
             raise RunError(f"ffmpeg could not write {path}")

@@ -22,6 +22,7 @@ import loky
 import psutil
 
 from metahebb.errors import InputError, RunError
+from metahebb.watchdog import watchdog
 
 T = TypeVar("T")
 
@@ -60,6 +61,7 @@ def tune_process() -> None:
     # Handing each step to JAX's one other thread would cost four times the step itself.
     importlib.import_module("jax").config.update("jax_cpu_enable_async_dispatch", False)
     importlib.import_module("metahebb.blocks")
+    watchdog.enabled = True
     gc.freeze()  # or each full collection walks all of JAX, for a tenth of a second
     gc.set_threshold(10_000)
 
@@ -119,7 +121,7 @@ class Workers:
         except (EOFError, OSError, pickle.UnpicklingError):
             raise RunError(
                 f"a worker died with status {process.wait()}: "
-                "the env crashed, or the system ran out of memory"
+                "the env crashed or hung for task.timeout seconds, or the system ran out of memory"
             ) from None
         finally:
             self._idle.put(process)

@@ -135,3 +135,12 @@ def test_the_papers_networks_have_the_papers_sizes():
     assert make_policy(load_config("ant-paper").policy, boxes(28, 8)).layout.size == 61_440
     car = Spaces(Box(0, 255, (96, 96, 3), np.uint8), Box(-1, 1, (3,)))
     assert make_policy(load_config("car").policy, car).layout.size == 456_640 + 162 + 1200
+
+
+def test_echoes_are_running_means_of_the_earlier_inputs():
+    config = PolicyConfig(kind="static", hidden=(), bias=False, echoes=(0.0, 0.75))
+    genes, _, inputs, _, outputs, _ = live(make_policy(config, boxes(3, 2)))
+    last = mean = np.zeros(3)
+    for x, y in zip(inputs, outputs, strict=True):
+        np.testing.assert_allclose(y, np.tanh(np.r_[x, last, mean] @ genes["weights/0"]), atol=1e-5)
+        last, mean = x, 0.75 * mean + 0.25 * x

@@ -110,11 +110,12 @@ def test_nothing_is_overwritten(ant_run):
 
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [("nan", "every individual of generation 3 failed"), ("die", "a worker died")],
+    [("nan", "every individual of generation 3 failed"), ("die", "died"), ("hang", "hung")],
 )
 def test_a_fault_stops_the_run_and_it_can_be_resumed(fault, message):
     flag = Path("flag").resolve()
     settings = {"generations": 4, "task": {"kwargs": {"fault": fault, "flag": str(flag)}}}
+    settings["task.timeout"] = 10 if fault == "hang" else None
 
     def arm(row):
         if row["generation"] == 2:

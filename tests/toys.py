@@ -97,6 +97,21 @@ class Mixed(gym.Env):
         return self.observation_space.sample(), float(action.sum()), False, False, {}
 
 
+class Stuck(Target):
+    """Hangs in compiled code that keeps the interpreter's lock."""
+
+    def step(self, action):
+        return 10**10**10
+
+
+class Chatty(Target):
+    """Prints below Python, as a C library does."""
+
+    def reset(self, **kwargs):
+        os.write(1, b"hello\n")
+        return super().reset(**kwargs)
+
+
 class Talking(Target):
     def __init__(self):
         super().__init__()

@@ -96,6 +96,6 @@ def plasticity_microseconds(
     costs = {width: at(width) for width in (1, 2, 4, 8, 16, 32, 64)}
     found = {f"microseconds_at_width_{width}": cost for width, cost in costs.items()}
     for population in populations:
-        ratio = costs[block_width(policy, 2 * population)] / min(costs.values())
+        ratio = costs[block_width(policy, 2 * population, max(costs))] / min(costs.values())
         found[f"against_best_at_population_{population}"] = ratio
     return found

@@ -16,6 +16,7 @@ import numpy as np
 
 from metahebb.bodies import Edits, blinded, stages
 from metahebb.errors import InputError
+from metahebb.noise import in_training
 from metahebb.normalisation import Normaliser
 from metahebb.rollout import SCORES, Outcome, Trial
 from metahebb.setups import Setup
@@ -69,6 +70,7 @@ class DevicePlayer:
     def __init__(self, setup: Setup, memory: int | None = None) -> None:
         """`memory` is how many bytes to plan for; by default, the device's."""
         self._setup, self._policy = setup, setup.make_policy()
+        self._individual = in_training(self._policy, setup.task)
         self._model = functools.lru_cache(maxsize=64)(self._put)
         with quiet_physics():
             self._stock = Stock(EnvMaker(setup.task, setup.code.env))
@@ -134,7 +136,7 @@ class DevicePlayer:
         return _stack([(self._model(each), np.isin(sensors, blinded(each))) for each in edits])
 
     def _born(self, genome: Any, start: Any, seed: Any) -> tuple[Any, _Episode]:
-        traits, state = self._policy.init(genome, jax.random.key(seed, impl="threefry2x32"))
+        traits, state = self._individual.init(genome, jax.random.key(seed, impl="threefry2x32"))
         data, zero = self._blank.replace(qpos=start.qpos, qvel=start.qvel), jnp.zeros(())
         totals = dict.fromkeys(("return", "distance", "alive"), zero) | {
             "steps": jnp.zeros((), int),
@@ -161,7 +163,7 @@ class DevicePlayer:
         (model, blind), stock, task = world, self._stock, self._stock.task
         space: Any = self._setup.spaces.action
         seen = jnp.where(blind, 0, old.observation)
-        state, activity = self._policy.step(traits, old.state, normaliser(seen), old.reward)
+        state, activity = self._individual.step(traits, old.state, normaliser(seen), old.reward)
         action = (space.high + space.low + activity[-1] * (space.high - space.low)) / 2
         data = jax.lax.fori_loop(
             0,
