@@ -1,0 +1,1 @@
+"""Plastic, static and recurrent policies in bodies that they never had."""
