@@ -22,6 +22,7 @@ class Parcel:
         self.key, self.timeout = uuid.uuid4().hex, setup.task.timeout
         self._setup: Setup | None = setup
         self._files = {file: file.read_bytes() for file in setup.files} if with_files else {}
+        self._places = relocated(set(self._files), Path())  # needs this disk, to find packages
         self._packed = b""
 
     def __getstate__(self) -> dict[str, Any]:
@@ -40,7 +41,7 @@ class Parcel:
             return setup
         folder = tempfile.TemporaryDirectory(prefix="metahebb-")
         _unpacked.append(folder)
-        places = relocated(set(self._files), Path(folder.name))
+        places = {file: Path(folder.name, place) for file, place in self._places.items()}
         for file, content in self._files.items():
             places[file].parent.mkdir(parents=True, exist_ok=True)
             places[file].write_bytes(content)

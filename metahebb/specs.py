@@ -126,7 +126,7 @@ def map_paths(table: Table, move: Callable[[str], str], folder: Path | None = No
             owner[key] = f"{move(file)}:{name}"
 
     def arguments(owner: Table) -> None:
-        for kwargs in tables(owner.get("kwargs")):
+        for kwargs in tables([owner.get("kwargs"), owner.get("training_kwargs")]):
             for key, value in kwargs.items():
                 if not (key.endswith(_PATH_ARGUMENTS) and isinstance(value, str) and value):
                     continue

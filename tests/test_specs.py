@@ -113,3 +113,11 @@ def test_a_robot_runs_as_ant_unless_told():
     assert load_config(write("task.kwargs.xml_file = 'r.xml'")).task.env == "Ant-v5"
     task = load_config("r.xml", {"task": {"env": "Hopper-v5"}}).task
     assert (task.env, list(task.kwargs)) == ("Hopper-v5", ["xml_file"])
+
+
+def test_a_path_among_the_training_arguments_is_relative_to_its_file():
+    Path("lab").mkdir()
+    Path("lab/coarse.xml").touch()
+    Path("lab/a.toml").write_text("extends = 'ant'\ntask.training_kwargs.xml_file = 'coarse.xml'")
+    found = load_config("lab/a.toml").task.training_kwargs["xml_file"]
+    assert Path(found) == Path("lab/coarse.xml").resolve()
