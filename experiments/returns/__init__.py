@@ -1,0 +1,1 @@
+"""Plastic agents' returns in the stock v5 tasks."""

@@ -1,0 +1,30 @@
+"""python -m experiments.returns: finish each task's study, and tabulate them together."""
+
+from pathlib import Path
+
+import metahebb
+from metahebb import storage, tables
+from metahebb.comparison import INDEX, Comparison
+
+RESULTS = Path("results/gymnasium")
+TASKS = ("swimmer", "hopper")
+
+
+def main() -> None:
+    rows = []
+    for task in TASKS:
+        found = Comparison(metahebb.study(Path(__file__).with_name(f"{task}.toml"), RESULTS))
+        ((env, runs),) = found.runs.items()
+        for run in runs:
+            body = found.scores[env][run.config.seed]["intact"]
+            rows.append(
+                {"env": env, "seed": run.config.seed, "env_steps": run.metrics[-1]["env_steps"]}
+                | {key: round(body[key], 1) for key in ("return_mean", "return_std", "steps_mean")}
+            )
+    for name in (INDEX, "episodes.csv", "table.md", "table.tex"):  # these cover the last task alone
+        (RESULTS / name).unlink()
+    storage.write_text(RESULTS / "returns.csv", tables.to_csv(rows))
+
+
+if __name__ == "__main__":
+    main()
