@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 import metahebb
 from metahebb import storage, tables
 from metahebb.comparison import Comparison
@@ -16,13 +14,10 @@ def main() -> None:
     for name in ("tuning", "long"):
         found = Comparison(metahebb.study(Path(__file__).with_name(f"{name}.toml")), test=False)
         for trial, runs in sorted(found.runs.items()):
-            for run, bodies in zip(runs, found.scores[trial].values(), strict=True):
-                splits = {
-                    split: np.mean(
-                        [b["distance_mean"] for b in bodies.values() if b["split"] == split]
-                    )
-                    for split in ("seen", "validation")
-                }
+            for index, (run, bodies) in enumerate(
+                zip(runs, found.scores[trial].values(), strict=True)
+            ):
+                splits = {s: found.by_seed(trial, s)[index] for s in ("seen", "validation")}
                 metres = splits | {body: scores["distance_mean"] for body, scores in bodies.items()}
                 rows.append(
                     {"trial": trial, "steps": run.config.steps, "seed": run.config.seed}
