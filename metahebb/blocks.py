@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from metahebb.config import Fence
 from metahebb.lanes import Lanes
 from metahebb.normalisation import Normaliser
 from metahebb.parcels import Parcel
@@ -33,14 +34,20 @@ class Player:
         self._parcel = workers.share(self._parcel) if workers else self._parcel
 
     def play(
-        self, genomes: np.ndarray, trials: Sequence[Trial], steps: int, normaliser: Normaliser
+        self,
+        genomes: np.ndarray,
+        trials: Sequence[Trial],
+        steps: int,
+        normaliser: Normaliser,
+        fences: tuple[Fence, ...] = (),
     ) -> Outcome:
         """Each genome meets each trial. The rows are in that order."""
         each = len(trials)
         most = max(1, _MOST_BLOCK_BYTES // genomes[0].nbytes) * each
         workers = self._workers.count if self._workers else 1
+        terms = steps, normaliser, fences
         blocks = [
-            Block(genomes[span[0] // each : span[-1] // each + 1], trials, span, steps, normaliser)
+            Block(genomes[span[0] // each : span[-1] // each + 1], trials, span, *terms)
             for span in cut(len(genomes) * each, self._setup.width, workers, self._fewest, most)
         ]
         began = time.perf_counter()

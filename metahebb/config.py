@@ -1,5 +1,6 @@
 """Every setting, with its default, range and meaning. Flags and the reference derive from here."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
@@ -94,6 +95,30 @@ class Body:
 
 @strict
 @dataclass(frozen=True)
+class Fence:
+    """A range for one observation. A training episode ends when it leaves the range."""
+
+    target: Annotated[int, about("An index into the observation.", ge=0)]
+    low: Annotated[float | None, about("The least value; unset, any.")] = None
+    high: Annotated[float | None, about("The greatest value; unset, any.")] = None
+    generations: Annotated[
+        int | None, about("How many generations it stands for; unset, all.", ge=1)
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.low is None and self.high is None:
+            raise InputError("a fence needs a low or a high")
+        if self.low is not None and self.high is not None and self.low > self.high:
+            raise InputError(f"low ({self.low}) is above high ({self.high})")
+
+    def crossed(self, observations: Any) -> Any:
+        value = observations[:, self.target]
+        low = -math.inf if self.low is None else self.low
+        return (value < low) | (value > (math.inf if self.high is None else self.high))
+
+
+@strict
+@dataclass(frozen=True)
 class Wrapper:
     """A wrapper around the env."""
 
@@ -145,6 +170,9 @@ class TaskConfig:
     episodes: Annotated[
         int, about("Training episodes for each individual and seen body.", ge=1, le=1000)
     ] = 1
+    fences: Annotated[
+        tuple[Fence, ...], about("In training, ranges that the observations must stay in.")
+    ] = ()
     sensor_noise: Annotated[
         float, about("In training, the deviation of an error in each normalised input.", ge=0)
     ] = 0.0
@@ -182,7 +210,7 @@ class TaskConfig:
     def for_scoring(self) -> "TaskConfig":
         """The stock task, without anything that serves training alone."""
         stock = replace(self, physics="exact", fitness="return", alive_bonus=True)
-        return replace(stock, training_kwargs={}, sensor_noise=0.0, motor_noise=0.0)
+        return replace(stock, training_kwargs={}, fences=(), sensor_noise=0.0, motor_noise=0.0)
 
     @property
     def seen(self) -> dict[str, Body]:
@@ -207,11 +235,16 @@ class PolicyConfig:
         tuple[Annotated[float, Field(ge=0, lt=1)], ...],
         about("Decays of running means of the inputs, which become inputs too.", max_length=8),
     ] = ()
+    clock: Annotated[
+        float | None, about("Period, in steps, of a sine and a cosine that become inputs.", gt=2)
+    ] = None
     terms: Annotated[str, Upper, about(f"The rule's terms: letters from {TERMS}.")] = "ABCD"
     eta: Annotated[bool, about("Evolve a learning rate η beside the terms.")] = False
     rule: Annotated[str | None, about("`file.py:NAME` of a Rule that replaces the terms.")] = None
     sharing: Annotated[
-        Literal["synapse", "neuron", "layer", "rules"], Lower, about("What owns a coefficient.")
+        Literal["synapse", "output", "neuron", "layer", "rules"],
+        Lower,
+        about("What owns a coefficient."),
     ] = "synapse"
     rules: Annotated[int, about("How many rules `sharing = rules` has.", ge=1, le=10**6)] = 16
     rate: Annotated[float, about("Scale of every weight change.", ge=0)] = 0.1
@@ -254,6 +287,12 @@ class SearchConfig:
         about("`cma` is full CMA-ES on small genomes and separable on large ones."),
     ] = "cma"
     population: Annotated[int, about("Individuals in a generation.", ge=4, le=10**6)] = 64
+    mirrored: Annotated[
+        bool, about("Sample in opposite pairs around the mean, as open-es and pgpe always do.")
+    ] = False
+    ranked: Annotated[
+        bool, about("Average an individual's ranks in its episodes, not its scores.")
+    ] = False
     sigma: Annotated[
         float | None,
         about(
@@ -270,11 +309,11 @@ class SearchConfig:
     learning_rate: Annotated[float, about("For open-es and pgpe.", gt=0)] = 0.03
     learning_rate_decay: Annotated[float, about("Its factor each generation.", gt=0, le=1)] = 1.0
     sigma_decay: Annotated[
-        float, about("For open-es: sigma's factor each generation.", gt=0, le=1)
+        float, about("Sigma's factor each generation, on top of any adaptation.", gt=0, le=1)
     ] = 1.0
 
     def __post_init__(self) -> None:
-        if self.strategy in ("open-es", "pgpe") and self.population % 2:
+        if (self.mirrored or self.strategy in ("open-es", "pgpe")) and self.population % 2:
             raise InputError(
                 f"{self.strategy} mirrors its samples, so the population must be even: "
                 f"use {self.population + 1}"

@@ -19,23 +19,23 @@ class Noisy:
     def init(self, genome: Array, key: Array) -> tuple[Any, State]:
         traits, state = self._policy.init(genome, key)
         stream = jax.random.key_data(jax.random.fold_in(key, 3))
-        return (traits, stream), state._replace(memory=(state.memory, jnp.zeros((), jnp.int32)))
+        return (traits, stream), state
 
     def step(
         self, fixed: Any, state: State, observation: Array, reward: Array | None = None
     ) -> tuple[State, Activity]:
-        (traits, stream), (memory, age), task = fixed, state.memory, self._task
+        (traits, stream), task = fixed, self._task
         key = jax.random.wrap_key_data(stream, impl="threefry2x32")
         features, outputs = self._policy.spaces.features, self._policy.spaces.outputs
         errors = jax.random.normal(
-            jax.random.fold_in(key, age // task.noise_steps), (features + outputs,), jnp.float32
+            jax.random.fold_in(key, state.age // task.noise_steps),
+            (features + outputs,),
+            jnp.float32,
         )
         observation = observation.at[:features].add(task.sensor_noise * errors[:features])
-        state, activity = self._policy.step(
-            traits, state._replace(memory=memory), observation, reward
-        )
+        state, activity = self._policy.step(traits, state, observation, reward)
         output = jnp.clip(activity[-1] + task.motor_noise * errors[features:], -1, 1)
-        return state._replace(memory=(state.memory, age + 1)), (*activity[:-1], output)
+        return state, (*activity[:-1], output)
 
 
 def in_training(policy: Policy, task: TaskConfig) -> Policy | Noisy:

@@ -1,5 +1,6 @@
 """Check a config against its env and this machine, and decide how to run it."""
 
+import math
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 
 from metahebb.agents import agent_file, load
 from metahebb.bodies import sample
-from metahebb.config import FIRST_TRAINING_SEED, Config, SearchConfig
+from metahebb.config import FIRST_TRAINING_SEED, Config, Fence, SearchConfig
 from metahebb.errors import InputError, unknown
 from metahebb.lanes import block_width
 from metahebb.normalisation import Moments
@@ -54,6 +55,9 @@ class Plan:
         first = min(task.first_steps or (_SHORT_EPISODE if grows else last), last)
         return first + (last - first) * min(generation, task.growth) // task.growth
 
+    def fences(self, generation: int) -> tuple[Fence, ...]:
+        return tuple(f for f in self.config.task.fences if generation < (f.generations or math.inf))
+
     def trials(self, generation: int, episodes: int | None = None) -> list[Trial]:
         """What every individual of a generation meets."""
         trials = []
@@ -74,6 +78,12 @@ def make_plan(config: Config, code: Code) -> Plan:
         make = EnvMaker(task, code.env)
         found = survey(make, task.bodies)
         _check_fitness(config, found)
+        for fence in task.fences:
+            if fence.target >= found.spaces.size:
+                raise InputError(
+                    f"a fence's target is {fence.target}, but the observation has only "
+                    f"{found.spaces.size} values, counted from 0"
+                )
         setup = Setup(task, config.policy, found.spaces, code, found.fresh)
         policy = setup.make_policy()
         episodes = config.search.population * len(task.seen) * task.episodes

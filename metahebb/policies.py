@@ -16,6 +16,8 @@ from metahebb.plasticity import Rule
 from metahebb.spaces import Spaces
 
 OBSERVATION_CLIP = 5.0
+# Large enough for two inputs to be heard among the dozens from the body.
+CLOCK_AMPLITUDE = 4.0
 MOST_SYNAPSES = 20_000_000
 
 Activity = tuple[Array, ...]
@@ -33,7 +35,8 @@ class State(NamedTuple):
 
     weights: tuple[Array, ...]
     memory: Any
-    echoes: Any = None
+    echoes: Any
+    age: Any
 
 
 class Policy(ABC):
@@ -43,7 +46,8 @@ class Policy(ABC):
         self.config, self.spaces = config, spaces
         inputs = spaces.features + vision.FEATURES * len(spaces.images)
         self._echoes = len(config.echoes), inputs
-        sizes = [inputs * (1 + len(config.echoes)), *config.hidden, spaces.outputs]
+        inputs = inputs * (1 + len(config.echoes)) + 2 * bool(config.clock)
+        sizes = [inputs, *config.hidden, spaces.outputs]
         self.shapes = self._weight_shapes(sizes)
         self.synapses = sum(map(math.prod, self.shapes))
         if self.synapses > MOST_SYNAPSES:
@@ -69,7 +73,8 @@ class Policy(ABC):
             config = self.config
             weights = plasticity.birth_weights(config.birth, config.birth_scale, key, self.shapes)
         echoes = jnp.zeros(self._echoes) if self.config.echoes else None
-        return Traits(kernels, self._coefficients(genes)), State(weights, self._memory(), echoes)
+        state = State(weights, self._memory(), echoes, jnp.zeros((), jnp.int32))
+        return Traits(kernels, self._coefficients(genes)), state
 
     def step(
         self, traits: Traits, state: State, observation: Array, reward: Array | None = None
@@ -83,13 +88,17 @@ class Policy(ABC):
             image = observation[offset : offset + math.prod(shape)].reshape(shape)
             inputs.append(vision.features(kernels, image))
             offset += image.size
-        now = jnp.concatenate(inputs)
-        if state.echoes is None:
-            return self._think(traits, state, now, reward)
-        decays = jnp.array(self.config.echoes)[:, None]
-        echoes = decays * state.echoes + (1 - decays) * now[None]
-        state, activity = self._think(traits, state, jnp.append(now, state.echoes), reward)
-        return state._replace(echoes=echoes), activity
+        now, echoes = jnp.concatenate(inputs), state.echoes
+        heard = [now]
+        if echoes is not None:
+            heard.append(echoes.ravel())
+            decays = jnp.array(self.config.echoes)[:, None]
+            echoes = decays * echoes + (1 - decays) * now[None]
+        if period := self.config.clock:
+            phase = 2 * jnp.pi / period * (state.age.astype(jnp.float32) % period)
+            heard.append(CLOCK_AMPLITUDE * jnp.stack([jnp.sin(phase), jnp.cos(phase)]))
+        state, activity = self._think(traits, state, jnp.concatenate(heard), reward)
+        return state._replace(echoes=echoes, age=state.age + 1), activity
 
     @abstractmethod
     def _think(
@@ -167,7 +176,8 @@ class Plastic(Policy):
                     config, self.rule, coefficients, weights, memory, seen
                 )
             layers.append((weights, memory))
-        return State(tuple(w for w, _ in layers), [m for _, m in layers]), tuple(activity)
+        weights, memory = zip(*layers, strict=True)
+        return state._replace(weights=weights, memory=list(memory)), tuple(activity)
 
 
 class GRU(Policy):

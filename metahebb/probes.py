@@ -60,14 +60,14 @@ class Probed:
         total = tuple(map(jnp.zeros_like, weights))
         return (
             (traits, controls._replace(graft=()), hit, scar),
-            state._replace(weights=weights, memory=(state.memory, jnp.zeros((), jnp.int32), total)),
+            state._replace(weights=weights, memory=(state.memory, total)),
         )
 
     def step(
         self, fixed: Any, state: State, observation: Array, reward: Array | None = None
     ) -> tuple[State, Activity]:
         traits, controls, hit, scar = fixed
-        memory, age, total = state.memory
+        (memory, total), age = state.memory, state.age
         before = jax.tree.map(
             lambda hit, scar, old: jnp.where(hit & (age == controls.lesion), scar, old),
             hit,
@@ -85,7 +85,7 @@ class Probed:
         weights = _where(controls.average & (age + 1 == controls.freeze), mean, grown.weights)
         saturated = (controls.saturate[0] <= age) & (age < controls.saturate[1])
         return (
-            State(_where(frozen, before, weights), (grown.memory, age + 1, total), grown.echoes),
+            grown._replace(weights=_where(frozen, before, weights), memory=(grown.memory, total)),
             (*activity[:-1], jnp.where(saturated, 1.0, activity[-1])),
         )
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metahebb.bodies import Edits, blinded, stages
-from metahebb.config import Body
+from metahebb.config import Body, Fence
 from metahebb.lanes import Lanes
 from metahebb.normalisation import Normaliser
 from metahebb.probes import Controls
@@ -42,6 +42,7 @@ class Block:
     episodes: range
     steps: int
     normaliser: Normaliser
+    fences: Sequence[Fence] = ()
 
 
 class Outcome(NamedTuple):
@@ -96,6 +97,9 @@ class Rollout:
                 lost, live = live[broken].tolist(), live[~broken]
                 outputs = np.nan_to_num(outputs)
             ended = simulator.step(live, decode(outputs))
+            for fence in self._block.fences:
+                if out := live[fence.crossed(simulator.observation)[live]].tolist():
+                    ended = sorted({*ended, *out})
             watchdog.feed()
             self._clock += 1
             self.ending = bool(lost or ended or self._clock == self._block.steps)

@@ -82,12 +82,12 @@ def time_training(
 
 def _floor(key: str, setup: Any, played: Any, workers: Workers, elapsed: float) -> float:
     """Steps a second of all workers together, on about a second's worth of the generation."""
-    genomes, trials, steps, normaliser = played
+    genomes, trials, *terms = played
     each = len(genomes) // workers.count
     count = min(each, max(setup.width // len(trials), int(each / elapsed), 1))
     episodes = range(count * len(trials))
     blocks = [
-        Block(genomes[worker * each :][:count], trials, episodes, steps, normaliser)
+        Block(genomes[worker * each :][:count], trials, episodes, *terms)
         for worker in range(workers.count)
     ]
     records = workers.map(floors.record, [(key, setup, block) for block in blocks])

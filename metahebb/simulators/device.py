@@ -15,6 +15,7 @@ import mujoco
 import numpy as np
 
 from metahebb.bodies import Edits, blinded, stages
+from metahebb.config import Fence
 from metahebb.errors import InputError
 from metahebb.noise import in_training
 from metahebb.normalisation import Normaliser
@@ -79,7 +80,7 @@ class DevicePlayer:
         self._rewarded = setup.policy.modulated or setup.task.fitness == "return"
         # The outer map is over individuals, and the inner one over trials.
         self._begin = jax.jit(jax.vmap(jax.vmap(self._born, (None, 0, 0)), (0, None, None)))
-        self._advance = jax.jit(self._live, donate_argnums=0)
+        self._advance = jax.jit(self._live, donate_argnums=0, static_argnums=5)
         memory = memory or (jax.devices()[0].memory_stats() or {}).get("bytes_limit", _HOST_BYTES)
         numbers = sum(leaf.size for leaf in jax.tree.leaves(self._blank)) * _WORKING_COPIES
         numbers += 4 * (self._policy.layout.size + self._policy.synapses)
@@ -96,7 +97,12 @@ class DevicePlayer:
         return jax.tree.unflatten(jax.tree.structure(self._plain), jax.tree.leaves(model))
 
     def play(
-        self, genomes: np.ndarray, trials: Sequence[Trial], steps: int, normaliser: Normaliser
+        self,
+        genomes: np.ndarray,
+        trials: Sequence[Trial],
+        steps: int,
+        normaliser: Normaliser,
+        fences: tuple[Fence, ...] = (),
     ) -> Outcome:
         plans = [stages(trial.body) for trial in trials]
         turns = sorted({step for plan in plans for step in plan if step < steps} | {steps})
@@ -112,7 +118,7 @@ class DevicePlayer:
                 piece = np.resize(piece, (size, piece.shape[1]))
             traits, episodes = self._begin(piece, start, seeds)
             for world, (begin, end) in zip(worlds, itertools.pairwise(turns), strict=True):
-                episodes = self._advance(episodes, traits, world, normaliser, end - begin)
+                episodes = self._advance(episodes, traits, world, normaliser, end - begin, fences)
             found.append(jax.device_get(episodes.totals))
         count = len(genomes) * len(trials)
         totals = {
@@ -148,9 +154,10 @@ class DevicePlayer:
         )
 
     def _live(
-        self, episodes: _Episode, traits: Any, worlds: Any, normaliser: Any, steps: Any
+        self, episodes: _Episode, traits: Any, worlds: Any, normaliser: Any, steps: Any, fences: Any
     ) -> Any:
-        step = jax.vmap(jax.vmap(self._step, (0, 0, 0, None)), (0, 0, None, None))
+        one = functools.partial(self._step, fences)
+        step = jax.vmap(jax.vmap(one, (0, 0, 0, None)), (0, 0, None, None))
         # A GPU would otherwise round the factors of each product to ten bits.
         with jax.default_matmul_precision("highest"):
             return jax.lax.while_loop(
@@ -159,7 +166,9 @@ class DevicePlayer:
                 (0, episodes),
             )[1]
 
-    def _step(self, old: _Episode, traits: Any, world: Any, normaliser: Any) -> _Episode:
+    def _step(
+        self, fences: Any, old: _Episode, traits: Any, world: Any, normaliser: Any
+    ) -> _Episode:
         (model, blind), stock, task = world, self._stock, self._stock.task
         space: Any = self._setup.spaces.action
         seen = jnp.where(blind, 0, old.observation)
@@ -194,9 +203,10 @@ class DevicePlayer:
             k: jnp.where(old.going, total + gains[k], total) for k, total in old.totals.items()
         }
         going = old.going & ~failed & (healthy[0] | (not task.terminates))
-        return _Episode(
-            state, data, task.observation(arrays, jnp)[0], reward, progress, going, totals
-        )
+        observations = task.observation(arrays, jnp)
+        for fence in fences:
+            going &= ~fence.crossed(observations)[0]
+        return _Episode(state, data, observations[0], reward, progress, going, totals)
 
 
 def _stack(trees: Sequence[Any]) -> Any:
