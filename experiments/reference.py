@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from metahebb.config import Body, Config, Edit, Probe, Wrapper
+from metahebb.config import Body, Config, Edit, Fence, Probe, Wrapper
 from metahebb.flags import settings
 from metahebb.specs import to_toml
 from metahebb.study_files import StudyFile
@@ -13,6 +13,7 @@ SECTIONS = {
     "A run": (Config, ""),
     "A body, in `task.bodies.NAME`": (Body, ""),
     "An edit, in a body's `edits`": (Edit, ""),
+    "A fence, in `task.fences`": (Fence, ""),
     "A wrapper, in `task.wrappers`": (Wrapper, ""),
     "A probe, for `eval` and `render`": (Probe, "probe."),
     "A study file": (StudyFile, ""),

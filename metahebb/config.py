@@ -112,6 +112,7 @@ class Fence:
             raise InputError(f"low ({self.low}) is above high ({self.high})")
 
     def crossed(self, observations: Any) -> Any:
+        """For each row of flat observations, from NumPy or JAX."""
         value = observations[:, self.target]
         low = -math.inf if self.low is None else self.low
         return (value < low) | (value > (math.inf if self.high is None else self.high))
@@ -235,16 +236,11 @@ class PolicyConfig:
         tuple[Annotated[float, Field(ge=0, lt=1)], ...],
         about("Decays of running means of the inputs, which become inputs too.", max_length=8),
     ] = ()
-    clock: Annotated[
-        float | None, about("Period, in steps, of a sine and a cosine that become inputs.", gt=2)
-    ] = None
     terms: Annotated[str, Upper, about(f"The rule's terms: letters from {TERMS}.")] = "ABCD"
     eta: Annotated[bool, about("Evolve a learning rate η beside the terms.")] = False
     rule: Annotated[str | None, about("`file.py:NAME` of a Rule that replaces the terms.")] = None
     sharing: Annotated[
-        Literal["synapse", "output", "neuron", "layer", "rules"],
-        Lower,
-        about("What owns a coefficient."),
+        Literal["synapse", "neuron", "layer", "rules"], Lower, about("What owns a coefficient.")
     ] = "synapse"
     rules: Annotated[int, about("How many rules `sharing = rules` has.", ge=1, le=10**6)] = 16
     rate: Annotated[float, about("Scale of every weight change.", ge=0)] = 0.1
@@ -287,12 +283,6 @@ class SearchConfig:
         about("`cma` is full CMA-ES on small genomes and separable on large ones."),
     ] = "cma"
     population: Annotated[int, about("Individuals in a generation.", ge=4, le=10**6)] = 64
-    mirrored: Annotated[
-        bool, about("Sample in opposite pairs around the mean, as open-es and pgpe always do.")
-    ] = False
-    ranked: Annotated[
-        bool, about("Average an individual's ranks in its episodes, not its scores.")
-    ] = False
     sigma: Annotated[
         float | None,
         about(
@@ -309,11 +299,11 @@ class SearchConfig:
     learning_rate: Annotated[float, about("For open-es and pgpe.", gt=0)] = 0.03
     learning_rate_decay: Annotated[float, about("Its factor each generation.", gt=0, le=1)] = 1.0
     sigma_decay: Annotated[
-        float, about("Sigma's factor each generation, on top of any adaptation.", gt=0, le=1)
+        float, about("For open-es: sigma's factor each generation.", gt=0, le=1)
     ] = 1.0
 
     def __post_init__(self) -> None:
-        if (self.mirrored or self.strategy in ("open-es", "pgpe")) and self.population % 2:
+        if self.strategy in ("open-es", "pgpe") and self.population % 2:
             raise InputError(
                 f"{self.strategy} mirrors its samples, so the population must be even: "
                 f"use {self.population + 1}"

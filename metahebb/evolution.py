@@ -90,8 +90,7 @@ class Evolution:
         trials, fences = plan.trials(old.generation), plan.fences(old.generation)
         scores, sums = self._player.play(genomes, trials, steps, normaliser, fences)
         failed = scores["failed"]
-        by_trial = np.where(failed, np.nan, scores["fitness"]).reshape(len(genomes), -1)
-        fitness = by_trial.mean(1)
+        fitness = np.where(failed, np.nan, scores["fitness"]).reshape(len(genomes), -1).mean(1)
         if np.isnan(fitness).all():
             raise RunError(
                 f"every individual of generation {old.generation + 1} failed, through a NaN in its "
@@ -102,7 +101,7 @@ class Evolution:
             old.generation + 1,
             old.env_steps + int(scores["steps"].sum()),
             old.seconds,
-            search.tell(state, genomes, by_trial),
+            search.tell(state, genomes, fitness),
             old.moments and old.moments.add(scores["steps"][~failed].sum(), *sums.sum(0)),
         )
         if not np.isfinite(search.mean(new.search)).all():

@@ -44,8 +44,6 @@ def gene_shapes(
     match config.sharing:
         case "synapse":
             return {f"{name}/{layer}": shape}
-        case "output":
-            return {f"{name}/{layer}": shape if name in ("D", "E") else (1, shape[1])}
         case "layer":
             return {f"{name}/{layer}": (1, 1)}
         case "rules":

@@ -78,12 +78,7 @@ def make_plan(config: Config, code: Code) -> Plan:
         make = EnvMaker(task, code.env)
         found = survey(make, task.bodies)
         _check_fitness(config, found)
-        for fence in task.fences:
-            if fence.target >= found.spaces.size:
-                raise InputError(
-                    f"a fence's target is {fence.target}, but the observation has only "
-                    f"{found.spaces.size} values, counted from 0"
-                )
+        _check_fences(task.fences, found)
         setup = Setup(task, config.policy, found.spaces, code, found.fresh)
         policy = setup.make_policy()
         episodes = config.search.population * len(task.seen) * task.episodes
@@ -130,6 +125,17 @@ def _check_fitness(config: Config, found: Survey) -> None:
     unreported = ALIVE_BONUS not in found.info_keys and POSITION not in found.info_keys
     if task.fitness == "return" and not task.alive_bonus and unreported:
         raise InputError(f'task.alive_bonus = false needs info["{ALIVE_BONUS}"] from the env')
+
+
+def _check_fences(fences: tuple[Fence, ...], found: Survey) -> None:
+    for fence in fences:
+        if fence.target >= found.spaces.size:
+            raise InputError(f"a fence's target must be from 0 to {found.spaces.size - 1}")
+        if fence.crossed(found.starts).all():
+            raise InputError(
+                f"episodes start outside the fence on observation {fence.target}, at "
+                f"{found.starts[0, fence.target]:.3g}; change task.fences, or set it to []"
+            )
 
 
 def _start(

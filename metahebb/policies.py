@@ -16,8 +16,6 @@ from metahebb.plasticity import Rule
 from metahebb.spaces import Spaces
 
 OBSERVATION_CLIP = 5.0
-# Large enough for two inputs to be heard among the dozens from the body.
-CLOCK_AMPLITUDE = 4.0
 MOST_SYNAPSES = 20_000_000
 
 Activity = tuple[Array, ...]
@@ -46,8 +44,7 @@ class Policy(ABC):
         self.config, self.spaces = config, spaces
         inputs = spaces.features + vision.FEATURES * len(spaces.images)
         self._echoes = len(config.echoes), inputs
-        inputs = inputs * (1 + len(config.echoes)) + 2 * bool(config.clock)
-        sizes = [inputs, *config.hidden, spaces.outputs]
+        sizes = [inputs * (1 + len(config.echoes)), *config.hidden, spaces.outputs]
         self.shapes = self._weight_shapes(sizes)
         self.synapses = sum(map(math.prod, self.shapes))
         if self.synapses > MOST_SYNAPSES:
@@ -88,16 +85,11 @@ class Policy(ABC):
             image = observation[offset : offset + math.prod(shape)].reshape(shape)
             inputs.append(vision.features(kernels, image))
             offset += image.size
-        now, echoes = jnp.concatenate(inputs), state.echoes
-        heard = [now]
+        heard, echoes = jnp.concatenate(inputs), state.echoes
         if echoes is not None:
-            heard.append(echoes.ravel())
             decays = jnp.array(self.config.echoes)[:, None]
-            echoes = decays * echoes + (1 - decays) * now[None]
-        if period := self.config.clock:
-            phase = 2 * jnp.pi / period * (state.age.astype(jnp.float32) % period)
-            heard.append(CLOCK_AMPLITUDE * jnp.stack([jnp.sin(phase), jnp.cos(phase)]))
-        state, activity = self._think(traits, state, jnp.concatenate(heard), reward)
+            heard, echoes = jnp.append(heard, echoes), decays * echoes + (1 - decays) * heard[None]
+        state, activity = self._think(traits, state, heard, reward)
         return state._replace(echoes=echoes, age=state.age + 1), activity
 
     @abstractmethod

@@ -98,8 +98,8 @@ class Rollout:
                 outputs = np.nan_to_num(outputs)
             ended = simulator.step(live, decode(outputs))
             for fence in self._block.fences:
-                if out := live[fence.crossed(simulator.observation)[live]].tolist():
-                    ended = sorted({*ended, *out})
+                if strays := live[fence.crossed(simulator.observation)[live]].tolist():
+                    ended = sorted({*ended, *strays})
             watchdog.feed()
             self._clock += 1
             self.ending = bool(lost or ended or self._clock == self._block.steps)

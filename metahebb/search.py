@@ -22,7 +22,6 @@ class Search:
         assert config.sigma is not None
         self._config, self._genes, self._seed, self._sigma = config, genes, seed, config.sigma
         self._strategy = strategy_for(config, genes)
-        self._mirrored = config.mirrored and self._strategy not in ("open-es", "pgpe")
         # `tell` shapes the fitness itself, because evosax mishandles ties and infinities.
         options: dict[str, Any] = {
             "fitness_shaping_fn": identity_fitness_shaping_fn,
@@ -57,22 +56,11 @@ class Search:
         if self._strategy == "open-es":
             sigma = self._sigma * self._config.sigma_decay**generation
             state = state.replace(std=np.float32(sigma))
-        elif generation and self._config.sigma_decay < 1:
-            state = state.replace(std=state.std * np.float32(self._config.sigma_decay))
         genomes, state = self._algorithm.ask(self._key(generation), state, self._params)
-        if self._mirrored:
-            half = np.asarray(genomes)[: len(genomes) // 2]
-            genomes = np.concatenate([half, 2 * self.mean(state) - half])
         return np.asarray(genomes), state
 
     def tell(self, state: Any, genomes: np.ndarray, fitness: np.ndarray) -> Any:
         """Fitness that is not finite ranks last. If all are tied there is nothing to learn."""
-        fitness = fitness.reshape(len(genomes), -1)
-        if self._config.ranked:
-            ranks = np.linspace(1, 0, len(genomes))
-            ranked = [_share(ranks, np.where(np.isfinite(f), -f, np.inf)) for f in fitness.T]
-            fitness = np.where(np.isfinite(fitness), np.transpose(ranked), np.nan)
-        fitness = fitness.mean(1)
         if self._config.penalty:
             squares = np.einsum("ij,ij->i", genomes, genomes)
             fitness = fitness - self._config.penalty * squares / self._genes
@@ -87,10 +75,8 @@ class Search:
         else:
             shaped = _share(params.weights, loss)
         if self._strategy.endswith("cma"):
-            # Ties and opposite pairs shorten the mean's step, which step-size control must not
-            # take for convergence.
-            net = np.subtract(*np.split(shaped, 2)) if self._mirrored else shaped
-            params = params.replace(mu_eff=1 / max((net**2).sum(), np.float32(1e-12)))
+            # Ties shorten the mean's step, which step-size control must not take for convergence.
+            params = params.replace(mu_eff=1 / (shaped**2).sum())
         told = self._algorithm.tell(self._key(0), genomes, shaped, state, params)[0]
         # `ask` keeps this strategy's schedule, and evosax would put its own sigma back.
         return told.replace(std=state.std) if self._strategy == "open-es" else told

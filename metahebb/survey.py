@@ -37,6 +37,7 @@ class Survey:
     fresh: bool  # whether a used env differs from a new one
     dense: bool  # whether the reward changes from step to step
     moments: Moments  # of the features under random actions
+    starts: np.ndarray  # the first observation of a few episodes
     info_keys: frozenset[str]
     models: tuple[Path, ...]  # the MJCF file, with its includes and assets
 
@@ -119,6 +120,7 @@ def survey(make: EnvMaker, bodies: dict[str, Body]) -> Survey:
         box2d or leaks,
         any(len(set(each.rewards)) > len(each.rewards) / 2 for each in new),
         Moments.of(features if len(features) else np.zeros((1, spaces.features))),
+        np.array([each.observations[0] for each in new]),
         keys,
         tuple(Path(f).resolve() for f in mujoco.mju_getXMLDependencies(path)) if path else (),
     )

@@ -11,7 +11,7 @@ from metahebb.comparison import Comparison
 from metahebb.specs import flatten, read_toml
 
 LOG = Path("results/generalisation/trials.csv")
-ROUNDS = ("tuning", "long", "search", "fenced", "finalists")
+ROUNDS = ("tuning", "long", "fenced", "finalists")
 
 
 def log_round(file: Path) -> dict[tuple[str, str, int], dict[str, Any]]:
