@@ -1,6 +1,6 @@
 """python -m experiments.physics: which training physics gives the best stock Ant in equal time?
 
-It runs what results/physics.csv lacks. The preset's own physics is in results/ant-seeds.csv.
+It runs what results/physics.csv lacks.
 """
 
 import copy
@@ -16,26 +16,32 @@ import mujoco.batch
 import numpy as np
 
 import metahebb
+from experiments.benchmark.training import PLAIN_ANT
 from metahebb import Run, storage, tables
 from metahebb.simulators.steppers import STATE
 
 SECONDS = 221.054
 TRAINED = Path("results/physics.csv")
-SEEDS = {"exact": 3, "fast, then a quarter on exact": 1, "fast, 3 substeps": 5}
+SEEDS = {"exact": 3, "fast": 5, "fast, then a quarter on exact": 1, "fast, 3 substeps": 5}
+# These take about SECONDS, and give the same agent on a slower machine.
+BUDGETS: dict[str, Any] = {
+    "fast": {"generations": 300},
+    "fast, 3 substeps": {"steps": 20_000_000, "task.substeps": 3},
+}
 
 
 def train(arm: str, seed: int, folder: Path) -> tuple[Run, int, float]:
     """The run, and the steps and seconds that it took."""
     common: dict[str, Any] = {"seed": seed, "quiet": True, "task.eval_episodes": 1}
-    if arm == "fast, 3 substeps":  # these steps take a little less than SECONDS
-        run = metahebb.train("ant", folder, steps=20_000_000, task={"substeps": 3}, **common)
+    if arm in BUDGETS:
+        run = metahebb.train(PLAIN_ANT, folder, **BUDGETS[arm], **common)
         return run, run.metrics[-1]["env_steps"], run.metrics[-1]["seconds"]
     seconds, steps = SECONDS, 0
     if arm == "fast, then a quarter on exact":
-        first = metahebb.train("ant", folder / "first", seconds=0.75 * seconds, **common)
+        first = metahebb.train(PLAIN_ANT, folder / "first", seconds=0.75 * seconds, **common)
         common["start"], seconds, steps = first, 0.25 * seconds, first.metrics[-1]["env_steps"]
     common["task.physics"] = "exact"
-    run = metahebb.train("ant", folder / "run", seconds=seconds, **common)
+    run = metahebb.train(PLAIN_ANT, folder / "run", seconds=seconds, **common)
     return run, steps + run.metrics[-1]["env_steps"], SECONDS
 
 
@@ -80,7 +86,7 @@ def main() -> None:
     for arm, seed in ((a, s) for a in SEEDS for s in range(SEEDS[a]) if (a, s) not in done):
         with tempfile.TemporaryDirectory() as folder:
             run, steps, seconds = train(arm, seed, Path(folder))
-            bodies = metahebb.evaluate(run, ["intact", "front-right"], env="ant")["bodies"]
+            bodies = metahebb.evaluate(run, ["intact", "front-right"], env=PLAIN_ANT)["bodies"]
         distances = {name: round(body["distance_mean"], 1) for name, body in bodies.items()}
         rows.append({"arm": arm, "seed": seed, "seconds": seconds, "env_steps": steps, **distances})
         storage.write_text(TRAINED, tables.to_csv(rows))

@@ -92,7 +92,7 @@ class Comparison:
         columns = {title: arms for title, arms in columns.items() if any(arms.values())}
         rows = [["arm", "seeds", *columns]]
         for arm, seeds in self.scores.items():
-            rows.append([arm, str(len(seeds)), *(_cell(arms[arm]) for arms in columns.values())])
+            rows.append([arm, str(len(seeds)), *(cell(arms[arm]) for arms in columns.values())])
         pairs = list(itertools.combinations(self.scores, 2))
         for a, b in (
             pairs if len(self.scores) <= _MOST_PAIRED_ARMS else pairs[: len(self.scores) - 1]
@@ -116,7 +116,8 @@ class Comparison:
         return np.nan if score is None else score
 
 
-def _cell(values: list[float]) -> str:
+def cell(values: list[float]) -> str:
+    """A mean over seeds, with its interval or, for too few, their values."""
     if not values:
         return "-"
     estimate = mean_interval(values)

@@ -108,8 +108,12 @@ def _finish(run: Run, config: Config, pool: Workers, test: bool, quiet: bool) ->
         if test and not run.test_scores_file.exists():
             plan = make_plan(run.config, Code())
             examiner = Examiner(load(run), plan.setup, plan.survey)
-            names = examiner.bodies(None, test=True)
-            storage.write_json(run.test_scores_file, summarise(examiner, names, workers=pool))
+            names, scores = examiner.bodies(None, test=True), storage.read_json(run.scores_file)
+            known = scores["bodies"]
+            if fresh := [name for name in names if name not in known]:
+                known |= summarise(examiner, fresh, workers=pool)["bodies"]
+            scores["bodies"] = {name: known[name] for name in names}
+            storage.write_json(run.test_scores_file, scores)
 
 
 def _require_unchanged(run: Run, config: Config) -> None:

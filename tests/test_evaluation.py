@@ -11,7 +11,7 @@ from tests.helpers import play, random_agent, toy
 
 @pytest.fixture(scope="module")
 def agent():
-    return random_agent("ant", task={"max_steps": 40, "eval_episodes": 1})
+    return random_agent("ant", task={"max_steps": 40, "eval_episodes": 1}, policy={"bias": False})
 
 
 def test_scores_are_those_of_a_plain_loop_over_the_stock_env(ant_run):

@@ -53,6 +53,8 @@ def test_a_killed_and_shared_study_gives_the_unbroken_table():
 
     metahebb.study("s.toml", "whole", test=True, workers=1, quiet=True)
     assert "test, worst quarter" in (whole / "table.md").read_text()
+    run = metahebb.Run(whole / "static" / "seed-0")
+    assert run.scores(test=True) == metahebb.evaluate(run, test=True, workers=1)
     assert "=bcm &amp; co − static" in metahebb.report(whole, workers=1).read_text()
 
     with pytest.raises(InputError, match=r"was run with another search\.population"):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from experiments.benchmark import interfaces, peers
-from experiments.benchmark.training import time_training
+from experiments.benchmark.training import PLAIN_ANT, time_training
 from metahebb import storage
 from metahebb.runs import describe_machine
 from metahebb.specs import load_config
@@ -17,6 +17,7 @@ from metahebb.workers import Workers
 
 Cases = Iterator[tuple[str, dict[str, Any]]]
 
+STORED_RUN = "results/generalisation/plastic/seed-10"
 SECONDS = 3.0
 ANT = {"include_cfrc_ext_in_observation": False}
 EXACT = {"task.physics": "exact", "search.population": 256}
@@ -32,7 +33,7 @@ def alone(workers: Workers, function: Callable[..., Any], *arguments: Any) -> An
 
 def ant(workers: Workers) -> Cases:
     cores = workers.count
-    yield "exact", time_training("ant", EXACT, workers, 4 * SECONDS)
+    yield "exact", time_training(PLAIN_ANT, EXACT, workers, 4 * SECONDS)
     rates = {
         "EnvPool": alone(workers, peers.envpool, "Ant-v5", cores, SECONDS),
         "SyncVectorEnv": alone(workers, peers.vector_env, "Ant-v5", ANT, "sync", cores, SECONDS),
@@ -41,17 +42,24 @@ def ant(workers: Workers) -> Cases:
     }
     for name, rate in rates.items():
         yield name, {"steps_per_second": rate}
-    yield "fast", time_training("ant", FAST, workers, 3 * SECONDS)
+    yield "fast", time_training(PLAIN_ANT, FAST, workers, 3 * SECONDS)
     with Workers(1) as one:
-        yield "fast, one worker", time_training("ant", FAST, one, 3 * SECONDS, floor=False)
+        yield "fast, one worker", time_training(PLAIN_ANT, FAST, one, 3 * SECONDS, floor=False)
     paper = EXACT | {"policy.hidden": [128, 64], "policy.eta": True, "search.population": 500}
-    yield "exact, paper's network, population 500", time_training("ant", paper, workers, SECONDS)
+    yield (
+        "exact, paper's network, population 500",
+        time_training(PLAIN_ANT, paper, workers, SECONDS),
+    )
     yield "exact, ant-paper preset", time_training("ant-paper", {}, workers, SECONDS)
 
 
+def preset(workers: Workers) -> Cases:
+    yield "ant", time_training("ant", {}, workers, 2 * SECONDS)
+
+
 def tasks(workers: Workers) -> Cases:
-    for preset in ("half-cheetah", "hopper", "walker2d", "swimmer", "humanoid"):
-        yield preset, time_training(preset, EXACT | {"task.episode_steps": 200}, workers, SECONDS)
+    for name in ("half-cheetah", "hopper", "walker2d", "swimmer", "humanoid"):
+        yield name, time_training(name, EXACT | {"task.episode_steps": 200}, workers, SECONDS)
     for name in ("Ant-v5", "Humanoid-v5"):
         settings = EXACT | {"task.episode_steps": 100, "task.episodes": 1}
         yield f"{name}, with contact forces", time_training(name, settings, workers, SECONDS)
@@ -60,10 +68,13 @@ def tasks(workers: Workers) -> Cases:
 def sizes(workers: Workers) -> Cases:
     for population, steps in ((16, 200), (100, 50), (1000, 50), (100, 500), (4096, 50)):
         settings: dict[str, Any] = {"search.population": population, "task.episode_steps": steps}
-        yield f"population {population}, {steps} steps", time_training("ant", settings, workers, 2)
+        yield (
+            f"population {population}, {steps} steps",
+            time_training(PLAIN_ANT, settings, workers, 2),
+        )
     for hidden in ([23], [230], [128, 64]):
         settings = {"search.population": 100, "task.episode_steps": 50, "policy.hidden": hidden}
-        yield f"hidden {hidden}", time_training("ant", settings, workers, 2)
+        yield f"hidden {hidden}", time_training(PLAIN_ANT, settings, workers, 2)
     car = {"search.population": 8, "task.episode_steps": 50}
     yield "car", time_training("car", car, workers, 2)
 
@@ -81,7 +92,7 @@ def variants(workers: Workers) -> Cases:
     }
     for key, values in choices.items():
         for value in values:
-            yield f"{key} = {value}", time_training("ant", FAST | {key: value}, workers, 1)
+            yield f"{key} = {value}", time_training(PLAIN_ANT, FAST | {key: value}, workers, 1)
 
 
 def general(workers: Workers) -> Cases:
@@ -103,7 +114,7 @@ def general(workers: Workers) -> Cases:
 
 def plasticity(workers: Workers) -> Cases:
     for preset, inputs in (("ant", 27), ("ant-paper", 28), ("car", 648)):
-        policy = load_config(preset).policy
+        policy = load_config(PLAIN_ANT if preset == "ant" else preset).policy
         yield (
             preset,
             alone(workers, interfaces.plasticity_microseconds, policy, inputs, [16, 256, 4096]),
@@ -121,7 +132,7 @@ def commands(workers: Workers) -> Cases:
         plain = interfaces.plain_evaluation_seconds(episodes)
         yield f"eval, {episodes} episodes", {"seconds": ours, "plain_loop_seconds": plain}
     with tempfile.TemporaryDirectory() as folder:
-        yield "report", {"seconds": seconds("report", "results/ant", "--out", folder)}
+        yield "report", {"seconds": seconds("report", STORED_RUN, "--out", folder)}
         yield "render", {"seconds": seconds("render", "demo", "--out", f"{folder}/video.mp4")}
     short = ["--task.eval_episodes", "1", "--task.max_steps", "10"]
     yield "train ant", interfaces.start_and_memory("ant", "--generations", "24", *short)
@@ -140,7 +151,9 @@ def commands(workers: Workers) -> Cases:
         )
 
 
-GROUPS = {f.__name__: f for f in (ant, tasks, sizes, variants, general, plasticity, commands)}
+GROUPS = {
+    f.__name__: f for f in (ant, preset, tasks, sizes, variants, general, plasticity, commands)
+}
 
 
 def main() -> None:

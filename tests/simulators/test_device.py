@@ -21,14 +21,15 @@ STRUCK = [
         # The Ant stays airborne, because MJX turns its feet's friction pyramids another way.
         ("ant", {"fitness": "return", "kwargs": {"frame_skip": 1}}),
         ("hopper", {"physics": "fast", "kwargs": {"healthy_z_range": [1.235, 9]}}),
-        ("swimmer", {}),
+        ("swimmer", {"fences": [{"target": 6, "low": -0.5, "high": 0.5}], "sensor_noise": 0.5}),
     ],
 )
 def test_mjx_follows_mujoco_over_a_short_horizon(preset, task):
     plan = plan_for(preset, task=task | {"bodies": {"struck": {"split": "seen", "edits": STRUCK}}})
     genomes = np.random.default_rng(0).normal(0, 0.05, (5, plan.genome.size)).astype(np.float32)
     genomes[3] = np.nan
-    generation = genomes, plan.trials(0), 8, Normaliser.of(plan.setup.spaces, plan.moments)
+    normaliser = Normaliser.of(plan.setup.spaces, plan.moments)
+    generation = genomes, plan.trials(0), 8, normaliser, plan.fences(0)
     player = DevicePlayer(plan.setup)
     player._most_episodes = 6  # three pieces, the last one padded
     (found, sums), (expected, true_sums) = (
@@ -37,7 +38,7 @@ def test_mjx_follows_mujoco_over_a_short_horizon(preset, task):
     )
     np.testing.assert_array_equal(found["failed"], expected["failed"])
     sound = ~expected["failed"]
-    assert sound.sum() == 12
+    assert sound.sum() == 12 and (preset == "ant" or expected["steps"][sound].min() < 8)
     np.testing.assert_array_equal(found["steps"][sound], expected["steps"][sound])
     np.testing.assert_allclose(found["distance"][sound], expected["distance"][sound], atol=2e-3)
     np.testing.assert_allclose(found["fitness"][sound], expected["fitness"][sound], atol=0.05)

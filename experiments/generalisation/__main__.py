@@ -1,0 +1,20 @@
+"""python -m experiments.generalisation: finish the arms and controls, and draw the figures."""
+
+from pathlib import Path
+
+import metahebb
+from metahebb import plots
+from metahebb.comparison import Comparison
+
+RESULTS = Path("results/generalisation")
+
+
+def main() -> None:
+    found = Comparison(metahebb.study(Path(__file__).with_name("arms.toml"), RESULTS, test=True))
+    plots.save(plots.bodies_by_arm(found.by_body(), found.label), RESULTS / "bodies.png")
+    plots.save(plots.learning_curves(found.runs), RESULTS / "learning.png")
+    metahebb.study(Path(__file__).with_name("controls.toml"), RESULTS / "controls")
+
+
+if __name__ == "__main__":
+    main()

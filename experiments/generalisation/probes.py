@@ -1,0 +1,84 @@
+"""python -m experiments.generalisation.probes: what do the plastic agents owe to plasticity?"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import metahebb
+from metahebb import Probe, Run, storage, tables
+from metahebb.comparison import Comparison, cell
+from metahebb.examiner import Examiner, examine
+from metahebb.workers import Workers
+
+RESULTS = Path("results/generalisation")
+EPISODES = 3
+LONG_LIFE = 10_000
+FROZEN = Probe(freeze=300, average=True)
+
+
+def probe_run(run: Run, workers: Workers) -> list[dict[str, Any]]:
+    """One row a body, in metres for each 1,000 steps that the life could have lasted."""
+    whole, bodies = examine(run, None, probe=Probe(), env=None, rule=None)
+    stripped = metahebb.load(run)
+    for name, genes in stripped.genes.items():
+        if name[0] in "ABC":
+            genes[...] = 0
+    without_abc = Examiner(stripped, whole.setup, whole.survey)
+
+    def metres(examiner: Examiner, probes: dict[str, Probe], episodes: int = EPISODES) -> Any:
+        trials = [examiner.trial(b, seed, probes[b]) for b in bodies for seed in range(episodes)]
+        steps = probes[bodies[0]].steps or whole.survey.steps
+        distances = examiner.play(trials, steps, workers)["distance"].reshape(len(bodies), -1)
+        return (distances.mean(1) * 1000 / steps).round(1)
+
+    def everywhere(probe: Probe) -> dict[str, Probe]:
+        return dict.fromkeys(bodies, probe)
+
+    columns = {
+        "plastic": metres(whole, everywhere(Probe())),
+        "without ABC": metres(without_abc, everywhere(Probe())),
+        "own weights": metres(whole, {b: replace(FROZEN, transplant=b) for b in bodies}),
+        "intact's weights": metres(whole, everywhere(replace(FROZEN, transplant="intact"))),
+        "long life": metres(whole, everywhere(Probe(steps=LONG_LIFE)), 1),
+    }
+    return [
+        {"seed": run.config.seed, "body": body, "split": whole.task.bodies[body].split}
+        | {name: float(values[row]) for name, values in columns.items()}
+        for row, body in enumerate(bodies)
+    ]
+
+
+def summary(rows: list[dict[str, Any]]) -> list[list[str]]:
+    """Means and 95% intervals over seeds. Differences are paired within a seed."""
+    seeds = sorted({row["seed"] for row in rows})
+
+    def by_seed(name: str, split: str) -> np.ndarray:
+        chosen = [row for row in rows if row["split"] == split]
+        return np.array([np.mean([r[name] for r in chosen if r["seed"] == s]) for s in seeds])
+
+    splits = "seen", "validation"
+    found = {name: [by_seed(name, split) for split in splits] for name in list(rows[0])[3:]}
+    for a, b in (
+        ("plastic", "without ABC"),
+        ("plastic", "own weights"),
+        ("own weights", "intact's weights"),
+    ):
+        found[f"{a} − {b}"] = list(np.subtract(found[a], found[b]))
+    return [
+        ["", *splits],
+        *([name, *(cell(list(v)) for v in both)] for name, both in found.items()),
+    ]
+
+
+def main() -> None:
+    with Workers() as workers:
+        runs = Comparison(RESULTS).runs["plastic"]
+        rows = [row for run in runs for row in probe_run(run, workers)]
+    storage.write_text(RESULTS / "probes.csv", tables.to_csv(rows))
+    storage.write_text(RESULTS / "probes.md", tables.to_markdown(summary(rows)))
+
+
+if __name__ == "__main__":
+    main()
