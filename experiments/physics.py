@@ -16,7 +16,6 @@ import mujoco.batch
 import numpy as np
 
 import metahebb
-from experiments.benchmark.training import PLAIN_ANT
 from metahebb import Run, storage, tables
 from metahebb.simulators.steppers import STATE
 
@@ -34,14 +33,14 @@ def train(arm: str, seed: int, folder: Path) -> tuple[Run, int, float]:
     """The run, and the steps and seconds that it took."""
     common: dict[str, Any] = {"seed": seed, "quiet": True, "task.eval_episodes": 1}
     if arm in BUDGETS:
-        run = metahebb.train(PLAIN_ANT, folder, **BUDGETS[arm], **common)
+        run = metahebb.train("ant-plain", folder, **BUDGETS[arm], **common)
         return run, run.metrics[-1]["env_steps"], run.metrics[-1]["seconds"]
     seconds, steps = SECONDS, 0
     if arm == "fast, then a quarter on exact":
-        first = metahebb.train(PLAIN_ANT, folder / "first", seconds=0.75 * seconds, **common)
+        first = metahebb.train("ant-plain", folder / "first", seconds=0.75 * seconds, **common)
         common["start"], seconds, steps = first, 0.25 * seconds, first.metrics[-1]["env_steps"]
     common["task.physics"] = "exact"
-    run = metahebb.train(PLAIN_ANT, folder / "run", seconds=seconds, **common)
+    run = metahebb.train("ant-plain", folder / "run", seconds=seconds, **common)
     return run, steps + run.metrics[-1]["env_steps"], SECONDS
 
 
@@ -86,7 +85,7 @@ def main() -> None:
     for arm, seed in ((a, s) for a in SEEDS for s in range(SEEDS[a]) if (a, s) not in done):
         with tempfile.TemporaryDirectory() as folder:
             run, steps, seconds = train(arm, seed, Path(folder))
-            bodies = metahebb.evaluate(run, ["intact", "front-right"], env=PLAIN_ANT)["bodies"]
+            bodies = metahebb.evaluate(run, ["intact", "front-right"], env="ant-plain")["bodies"]
         distances = {name: round(body["distance_mean"], 1) for name, body in bodies.items()}
         rows.append({"arm": arm, "seed": seed, "seconds": seconds, "env_steps": steps, **distances})
         storage.write_text(TRAINED, tables.to_csv(rows))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.benchmark.training import PLAIN_ANT, time_training
+from experiments.benchmark.training import time_training
 from experiments.clusters import loopback_cluster
 from metahebb import storage
 from metahebb.clusters import Cluster
@@ -69,11 +69,13 @@ def project(found: dict[str, float], cores: int) -> dict[str, Any]:
 def main() -> None:
     results: dict[str, Any] = describe_machine()
     with loopback_cluster(1, 1) as cluster, Metered(cluster.address) as ray, Workers(2) as local:
-        time_training(PLAIN_ANT, {}, ray, 5, floor=False)  # until Ray's own processes have started
+        time_training(
+            "ant-plain", {}, ray, 5, floor=False
+        )  # until Ray's own processes have started
         for name, settings in CASES.items():
             ray.generations.clear()
             rates = [
-                time_training(PLAIN_ANT, settings, each, 12, floor=False) for each in (local, ray)
+                time_training("ant-plain", settings, each, 12, floor=False) for each in (local, ray)
             ]
             size, driver, per_block, waited, episodes = np.median(ray.generations[1:], axis=0)
             found = {

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from experiments.benchmark import interfaces, peers
-from experiments.benchmark.training import PLAIN_ANT, time_training
+from experiments.benchmark.training import time_training
 from metahebb import storage
 from metahebb.runs import describe_machine
 from metahebb.specs import load_config
@@ -33,7 +33,7 @@ def alone(workers: Workers, function: Callable[..., Any], *arguments: Any) -> An
 
 def ant(workers: Workers) -> Cases:
     cores = workers.count
-    yield "exact", time_training(PLAIN_ANT, EXACT, workers, 4 * SECONDS)
+    yield "exact", time_training("ant-plain", EXACT, workers, 4 * SECONDS)
     rates = {
         "EnvPool": alone(workers, peers.envpool, "Ant-v5", cores, SECONDS),
         "SyncVectorEnv": alone(workers, peers.vector_env, "Ant-v5", ANT, "sync", cores, SECONDS),
@@ -42,13 +42,13 @@ def ant(workers: Workers) -> Cases:
     }
     for name, rate in rates.items():
         yield name, {"steps_per_second": rate}
-    yield "fast", time_training(PLAIN_ANT, FAST, workers, 3 * SECONDS)
+    yield "fast", time_training("ant-plain", FAST, workers, 3 * SECONDS)
     with Workers(1) as one:
-        yield "fast, one worker", time_training(PLAIN_ANT, FAST, one, 3 * SECONDS, floor=False)
+        yield "fast, one worker", time_training("ant-plain", FAST, one, 3 * SECONDS, floor=False)
     paper = EXACT | {"policy.hidden": [128, 64], "policy.eta": True, "search.population": 500}
     yield (
         "exact, paper's network, population 500",
-        time_training(PLAIN_ANT, paper, workers, SECONDS),
+        time_training("ant-plain", paper, workers, SECONDS),
     )
     yield "exact, ant-paper preset", time_training("ant-paper", {}, workers, SECONDS)
 
@@ -70,11 +70,11 @@ def sizes(workers: Workers) -> Cases:
         settings: dict[str, Any] = {"search.population": population, "task.episode_steps": steps}
         yield (
             f"population {population}, {steps} steps",
-            time_training(PLAIN_ANT, settings, workers, 2),
+            time_training("ant-plain", settings, workers, 2),
         )
     for hidden in ([23], [230], [128, 64]):
         settings = {"search.population": 100, "task.episode_steps": 50, "policy.hidden": hidden}
-        yield f"hidden {hidden}", time_training(PLAIN_ANT, settings, workers, 2)
+        yield f"hidden {hidden}", time_training("ant-plain", settings, workers, 2)
     car = {"search.population": 8, "task.episode_steps": 50}
     yield "car", time_training("car", car, workers, 2)
 
@@ -92,7 +92,7 @@ def variants(workers: Workers) -> Cases:
     }
     for key, values in choices.items():
         for value in values:
-            yield f"{key} = {value}", time_training(PLAIN_ANT, FAST | {key: value}, workers, 1)
+            yield f"{key} = {value}", time_training("ant-plain", FAST | {key: value}, workers, 1)
 
 
 def general(workers: Workers) -> Cases:
@@ -113,8 +113,8 @@ def general(workers: Workers) -> Cases:
 
 
 def plasticity(workers: Workers) -> Cases:
-    for preset, inputs in (("ant", 27), ("ant-paper", 28), ("car", 648)):
-        policy = load_config(PLAIN_ANT if preset == "ant" else preset).policy
+    for preset, inputs in (("ant-plain", 27), ("ant-paper", 28), ("car", 648)):
+        policy = load_config(preset).policy
         yield (
             preset,
             alone(workers, interfaces.plasticity_microseconds, policy, inputs, [16, 256, 4096]),

@@ -45,7 +45,7 @@ def envpool(name: str, cores: int, seconds: float) -> float:
 
 
 def numpy_loop(name: str, kwargs: dict[str, Any], seconds: float) -> float:
-    """The plain Ant's policy, one individual at a time, as this method is usually written."""
+    """ant-plain's policy, one individual at a time, as this method is usually written."""
     with quiet_physics():
         env: Any = gym.make(name, disable_env_checker=True, **kwargs)
     shape = env.observation_space.shape[0], env.action_space.shape[0]

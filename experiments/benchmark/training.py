@@ -3,7 +3,6 @@
 import contextlib
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,6 @@ from metahebb.training import configure
 from metahebb.usercode import Code
 from metahebb.workers import Workers
 
-PLAIN_ANT = str(Path(__file__).parents[1] / "plain-ant.toml")
 _MOST_GENERATIONS = 30
 
 
