@@ -19,7 +19,7 @@ STRUCK = [
     ("preset", "task"),
     [
         # The Ant stays airborne, because MJX turns its feet's friction pyramids another way.
-        ("ant", {"fitness": "return", "kwargs": {"frame_skip": 1}}),
+        ("ant-plain", {"fitness": "return", "kwargs": {"frame_skip": 1}}),
         ("hopper", {"physics": "fast", "kwargs": {"healthy_z_range": [1.235, 9]}}),
         ("swimmer", {"fences": [{"target": 6, "low": -0.5, "high": 0.5}], "sensor_noise": 0.5}),
     ],
@@ -38,7 +38,7 @@ def test_mjx_follows_mujoco_over_a_short_horizon(preset, task):
     )
     np.testing.assert_array_equal(found["failed"], expected["failed"])
     sound = ~expected["failed"]
-    assert sound.sum() == 12 and (preset == "ant" or expected["steps"][sound].min() < 8)
+    assert sound.sum() == 12 and (preset == "ant-plain" or expected["steps"][sound].min() < 8)
     np.testing.assert_array_equal(found["steps"][sound], expected["steps"][sound])
     np.testing.assert_allclose(found["distance"][sound], expected["distance"][sound], atol=2e-3)
     np.testing.assert_allclose(found["fitness"][sound], expected["fitness"][sound], atol=0.05)
