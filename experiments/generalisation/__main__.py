@@ -3,10 +3,9 @@
 from pathlib import Path
 
 import metahebb
+from experiments.generalisation import RESULTS
 from metahebb import plots
 from metahebb.comparison import Comparison
-
-RESULTS = Path("results/generalisation")
 
 
 def main() -> None:

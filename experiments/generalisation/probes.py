@@ -1,18 +1,18 @@
 """python -m experiments.generalisation.probes: what do the plastic agents owe to plasticity?"""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import metahebb
+from experiments.generalisation import RESULTS
 from metahebb import Probe, Run, storage, tables
 from metahebb.comparison import Comparison, cell
 from metahebb.examiner import Examiner, examine
+from metahebb.rollout import sound
 from metahebb.workers import Workers
 
-RESULTS = Path("results/generalisation")
 EPISODES = 3
 LONG_LIFE = 10_000
 FROZEN = Probe(freeze=300, average=True)
@@ -30,8 +30,8 @@ def probe_run(run: Run, workers: Workers) -> list[dict[str, Any]]:
     def metres(examiner: Examiner, probes: dict[str, Probe], episodes: int = EPISODES) -> Any:
         trials = [examiner.trial(b, seed, probes[b]) for b in bodies for seed in range(episodes)]
         steps = probes[bodies[0]].steps or whole.survey.steps
-        distances = examiner.play(trials, steps, workers)["distance"].reshape(len(bodies), -1)
-        return (distances.mean(1) * 1000 / steps).round(1)
+        scores = examiner.play(trials, steps, workers).reshape(len(bodies), -1)
+        return (np.nanmean(sound(scores, "distance"), 1) * 1000 / steps).round(1)
 
     def everywhere(probe: Probe) -> dict[str, Probe]:
         return dict.fromkeys(bodies, probe)

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import metahebb
+from experiments.generalisation import RESULTS
 from metahebb import storage, tables
 from metahebb.comparison import Comparison
 from metahebb.specs import flatten, read_toml
 
-LOG = Path("results/generalisation/trials.csv")
+LOG = RESULTS / "trials.csv"
 ROUNDS = ("tuning", "long", "fenced", "finalists")
 
 
