@@ -108,14 +108,12 @@ class Fence:
     def __post_init__(self) -> None:
         if self.low is None and self.high is None:
             raise InputError("a fence needs a low or a high")
-        if self.low is not None and self.high is not None and self.low > self.high:
-            raise InputError(f"low ({self.low}) is above high ({self.high})")
+        Range(*self.limits)  # checks their order
 
-    def crossed(self, observations: Any) -> Any:
-        """For each row of flat observations, from NumPy or JAX."""
-        value = observations[:, self.target]
+    @property
+    def limits(self) -> tuple[float, float]:
         low = -math.inf if self.low is None else self.low
-        return (value < low) | (value > (math.inf if self.high is None else self.high))
+        return low, math.inf if self.high is None else self.high
 
 
 @strict

@@ -10,6 +10,7 @@ from metahebb.config import Probe
 from metahebb.errors import InputError
 from metahebb.examiner import AgentLike, Bodies, Examiner, ProbeLike, as_probe, examine
 from metahebb.plasticity import Rule
+from metahebb.rollout import sound
 from metahebb.specs import Spec
 from metahebb.validation import plain
 from metahebb.workers import Workers, worker_count
@@ -64,8 +65,7 @@ def summarise(
     if not 1 <= episodes <= MOST_EPISODES:
         raise InputError(f"episodes should be from 1 to {MOST_EPISODES:,}, not {episodes}")
     seeds = range(seed, seed + episodes)
-    trials = [examiner.trial(name, each, probe) for name in names for each in seeds]
-    scores = examiner.play(trials, probe.steps, workers).reshape(len(names), episodes)
+    scores = examiner.sweep(names, [probe], seeds, workers)[:, 0]
     return {
         "generation": examiner.agent.generation,
         "probe": None if probe == Probe() else plain(probe),
@@ -78,9 +78,9 @@ def summarise(
 
 
 def _describe(scores: np.ndarray, seeds: range, dt: float | None) -> dict[str, Any]:
-    """A failed episode has no score: what a blow-up pays is noise. It is counted instead."""
+    """A failed episode has no score, and is counted instead."""
     failed = scores["failed"]
-    columns = {name: np.where(failed, np.nan, scores[name]) for name in ("return", "distance")}
+    columns = {name: sound(scores, name) for name in ("return", "distance")}
     columns["steps"] = scores["steps"]
     columns["speed"] = columns["distance"] / (np.maximum(scores["steps"], 1) * (dt or math.nan))
     summary: dict[str, Any] = {}

@@ -13,6 +13,7 @@ from metahebb.blocks import Player
 from metahebb.errors import InputError, RunError
 from metahebb.normalisation import Moments, Normaliser
 from metahebb.plans import Plan
+from metahebb.rollout import sound
 from metahebb.runs import Row, Run
 from metahebb.search import Search
 from metahebb.workers import Workers
@@ -90,7 +91,7 @@ class Evolution:
         trials, fences = plan.trials(old.generation), plan.fences(old.generation)
         scores, sums = self._player.play(genomes, trials, steps, normaliser, fences)
         failed = scores["failed"]
-        fitness = np.where(failed, np.nan, scores["fitness"]).reshape(len(genomes), -1).mean(1)
+        fitness = sound(scores, "fitness").reshape(len(genomes), -1).mean(1)
         if np.isnan(fitness).all():
             raise RunError(
                 f"every individual of generation {old.generation + 1} failed, through a NaN in its "
@@ -128,8 +129,8 @@ class Evolution:
             plan.survey.steps,
             Normaliser.of(plan.setup.spaces, progress.moments),
         ).scores
-        sound = scores[~scores["failed"]]
-        means = {k: sound[k].mean() if len(sound) else math.nan for k in ("return", "distance")}
+        kept = scores[~scores["failed"]]
+        means = {k: kept[k].mean() if len(kept) else math.nan for k in ("return", "distance")}
         return {f"agent_{k}": float(v) if math.isfinite(v) else None for k, v in means.items()}
 
     def _save(self) -> float:

@@ -96,6 +96,13 @@ class Examiner:
         genome, normaliser = self.agent.genome[None], self.agent.normaliser
         return player.play(genome, trials, steps or self.survey.steps, normaliser).scores
 
+    def sweep(
+        self, bodies: Sequence[str], probes: Sequence[Probe], seeds: range, workers: Workers | None
+    ) -> Any:
+        """The scores by body, probe and seed. The first probe sets the length of a life."""
+        trials = [self.trial(b, seed, probe) for b in bodies for probe in probes for seed in seeds]
+        return self.play(trials, probes[0].steps, workers).reshape(len(bodies), len(probes), -1)
+
 
 def examine(
     agent: AgentLike,

@@ -15,7 +15,7 @@ from metahebb.errors import InputError, unknown
 from metahebb.lanes import block_width
 from metahebb.normalisation import Moments
 from metahebb.policies import Policy
-from metahebb.rollout import Trial
+from metahebb.rollout import Trial, crossed
 from metahebb.setups import Setup, find_rule
 from metahebb.simulators.general import ALIVE_BONUS, POSITION
 from metahebb.specs import paths_in, to_toml
@@ -131,7 +131,7 @@ def _check_fences(fences: tuple[Fence, ...], found: Survey) -> None:
     for fence in fences:
         if fence.target >= found.spaces.size:
             raise InputError(f"a fence's target must be from 0 to {found.spaces.size - 1}")
-        if fence.crossed(found.starts).all():
+        if crossed(fence, found.starts).all():
             raise InputError(
                 f"episodes start outside the fence on observation {fence.target}, at "
                 f"{found.starts[0, fence.target]:.3g}; change task.fences, or set it to []"

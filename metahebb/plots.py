@@ -96,31 +96,40 @@ def learning_curves(groups: Mapping[str, Run | Sequence[Run]]) -> Figure:
 
 
 @styled
-def weights_over_life(weights: Sequence[np.ndarray], reward: np.ndarray) -> Figure:
-    """Each layer at four moments of a life, above the reward. `weights` is as in `Life`."""
-    last = len(reward)
-    moments = sorted({0, min(10, last), last // 2, last})
-    figure = Figure((8.5, 1.7 * len(weights) + 1.8))
-    grid = figure.add_gridspec(len(weights) + 1, len(moments))
-    for layer, history in enumerate(weights):
-        limit = colour_limit(history[moments])
-        axes = [figure.add_subplot(grid[layer, column]) for column in range(len(moments))]
-        for axis, step in zip(axes, moments, strict=True):
+def weights_over_life(moments: Mapping[int, Sequence[np.ndarray]], reward: np.ndarray) -> Figure:
+    """`moments[step]` has each layer's weights. They stand above the life's reward."""
+    layers = list(zip(*moments.values(), strict=True))
+    figure = Figure((8.5, 1.7 * len(layers) + 1.8))
+    grid = figure.add_gridspec(len(layers) + 1, len(moments))
+    for row, matrices in enumerate(layers):
+        axes = [figure.add_subplot(grid[row, column]) for column in range(len(moments))]
+        for axis, step, matrix in zip(axes, moments, matrices, strict=True):
+            # Each has its own scale, because unbounded weights grow a thousandfold.
+            limit = colour_limit(matrix)
             image = axis.imshow(
-                history[step].T,
-                DIVERGING,
-                vmin=-limit,
-                vmax=limit,
-                aspect="auto",
-                interpolation="nearest",
+                matrix.T / limit, DIVERGING, vmin=-1, vmax=1, aspect="auto", interpolation="nearest"
             )
-            axis.set(title=f"step {step}" if step else "birth", xticks=[], yticks=[])
-            axis.set_xlabel(f"{history.shape[1]} inputs")
-        axes[0].set_ylabel(f"layer {layer + 1}\n{history.shape[2]} outputs")
-        figure.colorbar(image, ax=axes, label="weight", pad=0.01)
+            moment = f"step {step}" if step else "birth"
+            axis.set(title=f"{moment}, scale {limit:.3g}", xticks=[], yticks=[])
+            axis.set_xlabel(f"{len(matrix)} inputs")
+        axes[0].set_ylabel(f"layer {row + 1}\n{matrices[0].shape[1]} outputs")
+        figure.colorbar(image, ax=axes, label="weight ÷ scale", pad=0.01)
     axis = figure.add_subplot(grid[-1, :])
-    axis.plot(np.arange(1, last + 1), reward, lw=0.7)
+    axis.plot(np.arange(1, len(reward) + 1), reward, lw=0.7)
     axis.set(xlabel="time (steps)", ylabel="reward a step")
+    return figure
+
+
+@styled
+def recovery(rewards: Mapping[str, np.ndarray], first: int, last: int) -> Figure:
+    """Mean reward around a disturbance. Each array has a row a life and a column a step."""
+    figure, looks = Figure((8.5, 3.2)), _looks(list(rewards))
+    axis = figure.subplots()
+    for name, lives in rewards.items():
+        axis.plot(np.arange(1, lives.shape[1] + 1), lives.mean(0), lw=0.9, **looks[name])
+    axis.axvspan(first, last, color="0.85", zorder=0)
+    axis.set(xlabel="time (steps); grey: the disturbance", ylabel="mean reward a step")
+    _legend(figure, looks)
     return figure
 
 
@@ -147,13 +156,18 @@ def principal_components(points: np.ndarray, count: int) -> tuple[np.ndarray, np
     return coordinates, shares
 
 
-@styled
-def weight_trajectories(lives: Mapping[str, Sequence[np.ndarray]]) -> Figure:
-    """The weights of several lives on their first three principal components."""
+def weight_paths(lives: Mapping[str, Sequence[np.ndarray]]) -> tuple[dict[str, Any], np.ndarray]:
+    """Each life's `weights` on the first three principal components of all, and their shares."""
     flat = [np.hstack([w.reshape(len(w), -1) for w in weights]) for weights in lives.values()]
     points, shares = principal_components(np.concatenate(flat), 3)
     paths = np.split(points, np.cumsum([len(life) for life in flat])[:-1])
-    figure, looks = Figure((8.5, 3.9)), _looks(list(lives))
+    return dict(zip(lives, paths, strict=True)), shares
+
+
+@styled
+def weight_trajectories(lives: Mapping[str, np.ndarray], shares: np.ndarray) -> Figure:
+    """Draws what `weight_paths` returns."""
+    figure, looks, paths = Figure((8.5, 3.9)), _looks(list(lives)), list(lives.values())
     for axis, other in zip(figure.subplots(1, 2), (1, 2), strict=True):
         for path, look in zip(paths, looks.values(), strict=True):
             axis.plot(path[:, 0], path[:, other], lw=0.6, alpha=0.8, **look)

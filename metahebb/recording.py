@@ -1,6 +1,6 @@
 """Record one life, step by step."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,6 +34,11 @@ class Life:
     reward: np.ndarray
     position: np.ndarray
     failed: bool
+
+    def moments(self, *steps: int) -> dict[int, list[np.ndarray]]:
+        """Each layer's weights after these steps. The end of the life stands for any later."""
+        lived = sorted({min(step, len(self.reward)) for step in steps})
+        return {step: [layer[step] for layer in self.weights] for step in lived}
 
 
 def record(
@@ -76,7 +81,7 @@ def record_life(examiner: Examiner, body: str, seed: int, probe: Probe) -> Life:
 
 def follow(
     examiner: Examiner, body: str, seed: int, probe: Probe, **env_kwargs: Any
-) -> Iterator[Rollout]:
+) -> Generator[Rollout, None, None]:
     """Live one episode in this process, and pause at birth and after each step."""
     trial = examiner.trial(body, seed, probe)
     trial = trial._replace(body=replace(trial.body, kwargs=trial.body.kwargs | env_kwargs))

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
-import numpy as np
 from matplotlib.figure import Figure
 
 from metahebb import plots, storage
@@ -17,6 +16,7 @@ from metahebb.evaluation import summarise
 from metahebb.examiner import Examiner, examine
 from metahebb.plasticity import Rule
 from metahebb.recording import record_life
+from metahebb.rollout import sound
 from metahebb.runs import Run
 from metahebb.specs import Spec
 from metahebb.tables import score_rows
@@ -108,22 +108,19 @@ def _look_inside(
         return
     lives = {body: record_life(examiner, body, 0, Probe()) for body in bodies}
     first = lives[bodies[0]]
-    figure = plots.weights_over_life(first.weights, first.reward)
+    last = len(first.reward)
+    figure = plots.weights_over_life(first.moments(0, 10, last // 2, last), first.reward)
     page.figure("weights", "Weights over a life", f"One life in the body {bodies[0]}.", figure)
-    figure = plots.weight_trajectories({body: life.weights for body, life in lives.items()})
+    paths = plots.weight_paths({body: life.weights for body, life in lives.items()})
+    figure = plots.weight_trajectories(*paths)
     page.figure("pca", "Where the weights go", "One life in each body, from one birth.", figure)
 
     life = examiner.survey.steps
     steps = [*(step for step in _FREEZE_STEPS if step < life), life]
-    trials = [
-        examiner.trial(body, seed, Probe(freeze=step))
-        for body in bodies
-        for step in steps
-        for seed in range(_FREEZE_EPISODES)
-    ]
-    scores = examiner.play(trials, None, pool).reshape(len(bodies), len(steps), -1)
+    probes = [Probe(freeze=step) for step in steps]
+    scores = examiner.sweep(bodies, probes, range(_FREEZE_EPISODES), pool)
     by_distance = agent.config.task.fitness == "distance"
-    values = np.where(scores["failed"], np.nan, scores["distance" if by_distance else "return"])
+    values = sound(scores, "distance" if by_distance else "return")
     label = "distance (m)" if by_distance else "return"
     figure = plots.freeze_curve(steps, dict(zip(bodies, values, strict=True)), label)
     note = "The weights stop changing at the step shown, and the life goes on. A dot is an episode."

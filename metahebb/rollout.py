@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,6 +50,17 @@ class Outcome(NamedTuple):
 
     scores: np.ndarray
     sums: np.ndarray  # of each centred feature, and of its square
+
+
+def sound(scores: np.ndarray, name: str) -> np.ndarray:
+    """A column of `SCORES`, with NaN for each failed episode: what a blow-up pays is noise."""
+    return np.where(scores["failed"], np.nan, scores[name])
+
+
+def crossed(fence: Fence, observations: Any) -> Any:
+    """For each row of flat observations, from NumPy or JAX."""
+    value, (low, high) = observations[:, fence.target], fence.limits
+    return (value < low) | (value > high)
 
 
 class Rollout:
@@ -98,7 +109,7 @@ class Rollout:
                 outputs = np.nan_to_num(outputs)
             ended = simulator.step(live, decode(outputs))
             for fence in self._block.fences:
-                if strays := live[fence.crossed(simulator.observation)[live]].tolist():
+                if strays := live[crossed(fence, simulator.observation)[live]].tolist():
                     ended = sorted({*ended, *strays})
             watchdog.feed()
             self._clock += 1

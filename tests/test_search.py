@@ -112,3 +112,14 @@ def test_samples_have_the_asked_spread_and_change_each_generation(genes):
 def test_open_es_reports_the_sigma_that_it_used():
     _, sigma = optimise(settings("open-es"), np.zeros(8), ellipsoid, 11)
     assert sigma == pytest.approx(0.3 * 0.99**10)
+
+
+def test_random_fitness_does_not_move_cmas_sigma():
+    search = Search(SearchConfig(population=96, sigma=0.1), 400, 0)
+    state, random, sigmas = search.init(np.zeros(400, np.float32)), np.random.default_rng(0), []
+    for generation in range(250):
+        genomes, state = search.ask(state, generation)
+        state = search.tell(state, genomes, random.integers(5, size=96).astype(float))
+        sigmas.append(search.sigma(state))
+    # It shrinks at first, while the evolution path fills.
+    assert sigmas[-1] == pytest.approx(sigmas[50], rel=0.3)

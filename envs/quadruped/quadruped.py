@@ -53,6 +53,7 @@ def stock_env(shins: dict[str, float], render_mode: str | None = None) -> Any:
         geom.set("fromto", " ".join(str(factor * float(x)) for x in geom.attrib["fromto"].split()))
     env = AntBulletEnv(render_mode)
     env._p = _PrivateClient()
+    env._cam_pitch, env._cam_dist = -60, 2.4  # from the stock angle, the torso hides the far legs
     env.physicsClientId, env.ownsPhysicsClient = env._p._client, True
     with tempfile.TemporaryDirectory() as folder:
         env.robot.model_xml = str(Path(folder, "ant.xml"))
@@ -91,7 +92,8 @@ class Lean:
     _MOST_STARTS = 256
 
     def __init__(self, env: Any, shins: dict[str, float]) -> None:
-        robot, self._env, self._shins = env.robot, env, tuple(shins.items())
+        robot, self._env = env.robot, env
+        self._kind = (*shins.values(), env.scene.cpp_world.frame_skip)
         self._client, self._robot = env.physicsClientId, robot.objects[0]
         ((self._floor, _),) = env.ground_ids
         joints = robot.ordered_joints
@@ -105,7 +107,7 @@ class Lean:
         self._touching, self._range = [0.0] * 4, 0.0
 
     def settle(self, seed: int) -> np.ndarray:
-        key, client = (self._shins, seed), self._client
+        key, client = (self._kind, seed), self._client
         if key not in self._starts:
             if len(self._starts) >= self._MOST_STARTS:
                 del self._starts[next(iter(self._starts))]
@@ -152,7 +154,10 @@ class Lean:
 
 
 class Quadruped(gym.Env):
-    """Each leg's argument is a factor on its shin's length. `lean` is for training."""
+    """Each leg's argument is a factor on its shin's length.
+
+    `lean` and `substeps` are for training. The stock env cuts a step into 4 timesteps.
+    """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 60}  # noqa: RUF012
     dt = DT
@@ -164,12 +169,19 @@ class Quadruped(gym.Env):
         rear_right: float = 1.0,
         front_right: float = 1.0,
         lean: bool = False,
+        substeps: int | None = None,
         render_mode: str | None = None,
     ) -> None:
         shins = dict(zip(SHINS, (front_left, rear_left, rear_right, front_right), strict=True))
         if min(shins.values()) <= 0:
             raise InputError("the factor on a shin's length must be above 0")
+        if substeps is not None and substeps < 1:
+            raise InputError("substeps must be 1 or more")
         self.stock, self.render_mode = stock_env(shins, render_mode), render_mode
+        if substeps is not None:
+            world = self.stock.scene.cpp_world
+            world.frame_skip, world.timestep = substeps, DT / substeps
+            world.clean_everything()  # applies them
         self.observation_space = self.stock.observation_space
         self.action_space = self.stock.action_space
         self._robot = Lean(self.stock, shins) if lean else Stock(self.stock)

@@ -19,7 +19,7 @@ from metahebb.config import Fence
 from metahebb.errors import InputError
 from metahebb.noise import in_training
 from metahebb.normalisation import Normaliser
-from metahebb.rollout import SCORES, Outcome, Trial
+from metahebb.rollout import SCORES, Outcome, Trial, crossed
 from metahebb.setups import Setup
 from metahebb.simulators import BLOW_UP_SPEED
 from metahebb.simulators.stock import Stock
@@ -205,7 +205,7 @@ class DevicePlayer:
         going = old.going & ~failed & (healthy[0] | (not task.terminates))
         observations = task.observation(arrays, jnp)
         for fence in fences:
-            going &= ~fence.crossed(observations)[0]
+            going &= ~crossed(fence, observations)[0]
         return _Episode(state, data, observations[0], reward, progress, going, totals)
 
 

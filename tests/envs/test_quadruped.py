@@ -68,3 +68,14 @@ def test_death_and_retreat_count_only_after_200_steps(progress, height, steps):
 def test_its_spec_trains_on_reused_envs():
     plan = plan_for(ROOT / "envs/quadruped/quadruped.toml")
     assert (plan.survey.repeatable, plan.setup.fresh, plan.setup.width) == (True, False, 8)
+
+
+def test_fewer_substeps_keep_the_length_of_a_step():
+    falls = []
+    for substeps in (None, 2):
+        env = Quadruped(lean=True, substeps=substeps)
+        env.reset(seed=0)
+        env.stock._p.resetBasePositionAndOrientation(env._robot._robot, (0, 0, 9), (0, 0, 0, 1))
+        falls.append([9 - env._robot.step(np.zeros(8))[3] for _ in range(20)][-1])
+    assert falls == pytest.approx([9.8 / 2 * (20 * env.dt) ** 2] * 2, rel=0.1)
+    assert falls[0] != falls[1]
