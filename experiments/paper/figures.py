@@ -1,0 +1,84 @@
+"""Arrange the package's plots as the paper's ten figures."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+import metahebb
+from experiments.paper import table
+from experiments.paper.replay import LIVES, PLASTIC_ARMS
+from experiments.paper.training import TOY_NOTE, is_toy
+from metahebb import plots
+from metahebb.comparison import Comparison
+
+BIRTHS = {"random at birth": "ABCD-eta", "evolved birth weights": "evolved-birth"}
+
+
+def draw(folder: Path) -> None:
+    for name, figure in _figures(folder):
+        if is_toy(folder):
+            figure.text(0.5, 0.5, TOY_NOTE, ha="center", size=16, color="red", rotation=10)
+        (folder / "figures").mkdir(exist_ok=True)
+        plots.save(figure, folder / "figures" / f"{name}.png")
+
+
+def _figures(folder: Path) -> Iterator[tuple[str, Figure]]:
+    best = table.ranked(table.read(folder)["paper-rule"])[-1]
+    data = _nested(folder / LIVES)
+    paper, arms = data["paper-rule"], {arm: data[arm] for arm in PLASTIC_ARMS}
+    first, last = paper["disturbance"]
+    ablations = Comparison(folder / "ablations")
+
+    def against_undisturbed(probe: str) -> dict[str, np.ndarray]:
+        lives = (probe, "undisturbed")
+        return {f"{arm}, {life}": arms[arm][life]["rewards"] for arm in arms for life in lives}
+
+    yield "01-weights", _weights(paper["undisturbed"])
+    yield "02-bodies", _bodies(data["pictures"])
+    frozen = {
+        f"{arm}, {body}": scores
+        for arm in arms
+        for body, scores in zip(table.SEEN, arms[arm]["frozen"], strict=True)
+    }
+    yield "03-freezing", plots.freeze_curve(paper["freezes"], frozen, "distance")
+    yield "04-saturation", plots.recovery(against_undisturbed("saturated"), first, last)
+    yield "05-lesion", _weights(paper["lesioned"])
+    yield "05-lesion-recovery", plots.recovery(against_undisturbed("lesioned"), first, first + 1)
+    yield "06-trajectories", plots.weight_trajectories(paper["paths"], paper["shares"])
+    yield "07-training", plots.learning_curves(Comparison(folder / "table1").runs)
+    variants = {arm: ablations.by_seed(arm, "seen") for arm in ablations.runs}
+    del variants[BIRTHS["evolved birth weights"]]
+    yield "08-variants", plots.bodies_by_arm({"a dot is a seed": variants}, ablations.label)
+    agent = metahebb.load(folder / "table1" / "paper-rule" / f"seed-{best}")
+    yield "09-coefficients", plots.coefficient_histograms(agent.genes)
+    yield "10-birth", plots.learning_curves({k: ablations.runs[arm] for k, arm in BIRTHS.items()})
+
+
+def _nested(file: Path) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    with np.load(file) as arrays:
+        for name, values in arrays.items():
+            *branches, leaf = name.split("/")
+            branch = tree
+            for part in branches:
+                branch = branch.setdefault(part, {})
+            branch[leaf] = values
+    return tree
+
+
+def _weights(lives: dict[str, Any]) -> Figure:
+    moments = {int(step): list(layers.values()) for step, layers in lives["weights"].items()}
+    return plots.weights_over_life(moments, lives["rewards"][0])
+
+
+@plots.styled
+def _bodies(pictures: dict[str, np.ndarray]) -> Figure:
+    figure = Figure((8.5, 2.5))
+    for axis, (body, picture) in zip(figure.subplots(1, 3), pictures.items(), strict=True):
+        axis.imshow(picture)
+        axis.set_title(f"{body} ({'seen' if body in table.SEEN else 'unseen'})")
+        axis.set_axis_off()
+    return figure

@@ -1,0 +1,90 @@
+"""Replay the agents of Table 1 in the stock env, for the data that the table and figures need."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from experiments.paper import table
+from experiments.paper.training import is_toy
+from metahebb import Probe, plots, storage, tables
+from metahebb.comparison import Comparison
+from metahebb.evaluation import summarise
+from metahebb.examiner import Examiner, examine
+from metahebb.recording import follow, record_life
+from metahebb.rollout import sound
+from metahebb.workers import Workers
+
+LIVES = "lives.npz"
+PLASTIC_ARMS = ("paper-rule", "plastic")
+# The closing scores, by which settings were chosen, use the seeds from 0.
+FIRST_SEED = 1000
+FREEZES = (0, 5, 10, 20, 30, 50, 80, 150, 300)
+# As shares of a life of 960 steps: 100 steps of saturation from step 300, and a lesion there.
+DISTURBANCE = (300 / 960, 400 / 960)
+
+
+def replay(folder: Path) -> None:
+    episodes, lives = (2, 2) if is_toy(folder) else (100, 10)
+    examiners = {
+        (arm, run.config.seed): examine(
+            run, list(table.BODIES), test=True, probe=Probe(), env=None, rule=None
+        )[0]
+        for arm, runs in Comparison(folder / "table1").runs.items()
+        for run in runs
+    }
+    with Workers() as pool:
+        rows = [
+            {"arm": arm, "seed": seed, "body": body, "episode_seed": episode["seed"]}
+            | {"distance": _rounded(episode["return"]), "steps": episode["steps"]}
+            for (arm, seed), examiner in examiners.items()
+            for body, scores in summarise(
+                examiner, list(table.BODIES), episodes, FIRST_SEED, workers=pool
+            )["bodies"].items()
+            for episode in scores["episodes"]
+        ]
+        storage.write_text(folder / table.EPISODES, tables.to_csv(rows))
+        distances = table.read(folder)
+        arrays: dict[str, Any] = {}
+        for arm in PLASTIC_ARMS:
+            best = examiners[arm, table.ranked(distances[arm])[-1]]
+            found = _look_inside(best, range(FIRST_SEED, FIRST_SEED + lives), pool)
+            arrays |= {f"{arm}/{name}": values for name, values in found.items()}
+    arrays |= {f"pictures/{body}": _picture(best, body) for body in table.BODIES}
+    with storage.replacing(folder / LIVES) as file:
+        np.savez_compressed(file, **arrays)
+
+
+def _rounded(distance: float | None) -> float | None:
+    return None if distance is None else round(distance, 1)
+
+
+def _look_inside(examiner: Examiner, seeds: range, pool: Workers) -> dict[str, Any]:
+    steps = examiner.survey.steps
+    first, last = (round(share * steps) for share in DISTURBANCE)
+    freezes = [*(step for step in FREEZES if step < steps), steps]
+    frozen = examiner.sweep(table.SEEN, [Probe(freeze=step) for step in freezes], seeds, pool)
+    found = {"disturbance": (first, last), "freezes": freezes, "frozen": sound(frozen, "return")}
+    for name, probe, moments in (
+        ("undisturbed", Probe(), (0, 10, steps)),
+        ("saturated", Probe(saturate=(first, last)), ()),
+        ("lesioned", Probe(lesion=first), (first, first + 1, last)),
+    ):
+        # A life that has ended earns nothing.
+        found[f"{name}/rewards"] = rewards = np.zeros((len(seeds), steps), np.float32)
+        for row, seed in enumerate(seeds):
+            life = record_life(examiner, "intact", seed, probe)
+            rewards[row, : len(life.reward)] = life.reward
+            for step, layers in life.moments(*moments if row == 0 else ()).items():
+                found |= {f"{name}/weights/{step}/{i}": layer for i, layer in enumerate(layers)}
+    weights = {b: record_life(examiner, b, seeds[0], Probe()).weights for b in table.BODIES}
+    paths, found["shares"] = plots.weight_paths(weights)
+    return found | {f"paths/{body}": path.astype(np.float32) for body, path in paths.items()}
+
+
+def _picture(examiner: Examiner, body: str) -> np.ndarray:
+    """The body as it stands at birth."""
+    with closing(follow(examiner, body, FIRST_SEED, Probe(), render_mode="rgb_array")) as life:
+        simulator: Any = next(life).simulator
+        return np.array(simulator.env(0).render(), np.uint8)

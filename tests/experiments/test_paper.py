@@ -1,0 +1,76 @@
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import metahebb
+from experiments.paper import table
+from experiments.paper.__main__ import main
+from experiments.paper.replay import FIRST_SEED
+from experiments.paper.training import TOY_NOTE
+from metahebb.specs import load_config
+from metahebb.study_files import read_study
+from tests.helpers import ROOT
+
+PAPER = ROOT / "experiments/paper"
+WITHOUT_BULLET = (
+    "import sys; sys.modules['pybullet'] = None\n"
+    "from experiments.paper.__main__ import main; sys.exit(main(sys.argv[1:]))"
+)
+
+
+def test_the_quick_pipeline_is_marked_and_redraws_without_bullet():
+    pytest.importorskip("pybullet")
+    folder = Path("toy").resolve()
+    assert main(["--quick", "--out", "toy"]) == 0
+    assert TOY_NOTE in (folder / "table1.md").read_text("utf-8")
+    scores = metahebb.evaluate(
+        "toy/table1/static/seed-0", "front-left", episodes=2, seed=FIRST_SEED, test=True
+    )
+    expected = [episode["return"] for episode in scores["bodies"]["front-left"]["episodes"]]
+    assert table.read(folder)["static"][0]["front-left"] == pytest.approx(expected, abs=0.05)
+    assert main(["--retrain", "--out", "toy"]) == 2
+
+    figures = {file: file.read_bytes() for file in folder.glob("figures/*.png")}
+    assert {int(file.name[:2]) for file in figures} == set(range(1, 11))
+    for file in figures:
+        file.unlink()
+    subprocess.run([sys.executable, "-c", WITHOUT_BULLET, "--out", folder], cwd=ROOT, check=True)
+    assert {file: file.read_bytes() for file in figures} == figures
+
+
+def test_the_best_seed_is_chosen_without_the_unseen_body():
+    seeds = {
+        seed: dict(zip(table.BODIES, np.add.outer([seen, seen, unseen], [-1, 1]), strict=True))
+        for seed, (seen, unseen) in enumerate([(2000, 0), (100, 9000), (500, 50)])
+    }
+    assert [row[1:3] for row in table.rows({"arm": seeds})[3:]] == [
+        ["0 (best)", "2,000 ± 1 (100%)"],
+        ["2 (median)", "500 ± 1 (100%)"],
+        ["1", "100 ± 1 (50%)"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("file", "arm"),
+    [
+        ("table1", "paper-rule"),
+        ("ablations", "ABCD-eta"),
+        ("studies/quadruped", "hebbian"),
+        ("studies/car", "hebbian"),
+    ],
+)
+def test_each_study_of_the_papers_recipe_has_the_same_one(file, arm):
+    paper, found = load_config("ant-paper"), read_study(PAPER / f"{file}.toml")[arm][0]
+    assert replace(found.policy, bound="none") == paper.policy
+    assert replace(found.search, population=500) == paper.search
+
+
+def test_the_classroom_study_is_a_part_of_the_full_one():
+    full = read_study(ROOT / "experiments/generalisation/arms.toml")
+    assert read_study(PAPER / "studies/classroom.toml") == {
+        arm: full[arm][:3] for arm in ("plastic", "static")
+    }
