@@ -46,7 +46,7 @@ def test_refilled_lanes_match_one_agent_at_a_time(name, hidden):
     "policy", [{}, {"hidden": [5], "bound": "variance"}, {"kind": "gru"}, {"hidden": [128, 64]}]
 )
 def test_the_cut_into_blocks_changes_no_bit(policy):
-    plan = plan_for("hopper", policy=policy)
+    plan = plan_for("hopper", policy=policy, task={"episodes": 2})
     genomes = population(plan, 10)
     whole = roll(plan, genomes, width=4)
     pieces = roll(plan, genomes, [range(3), range(3, 14), range(14, 20)], width=4)
