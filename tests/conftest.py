@@ -1,16 +1,27 @@
+import os
 import signal
+import tempfile
 
 import jax
 import pytest
 from hypothesis import settings
 
 import metahebb
-from tests.helpers import SMALL_ANT
+from tests.helpers import COMPILED, SMALL_ANT
 
 # A shell's background job ignores Ctrl-C, and the processes that tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Compiling is half of a short run, so all processes of one test session share theirs."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        os.environ[COMPILED] = folder.name
+        os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 
 @pytest.fixture(autouse=True)

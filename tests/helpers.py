@@ -12,6 +12,7 @@ from metahebb.usercode import Code
 
 ROOT = Path(__file__).parents[1]
 TOYS = ROOT / "tests" / "toys.py"
+COMPILED = "JAX_COMPILATION_CACHE_DIR"
 SMALL_ANT = {
     "generations": 4,
     "score_every": 2,

@@ -13,7 +13,7 @@ import pytest
 
 import metahebb
 from metahebb import InputError, Run, RunError
-from tests.helpers import ROOT, SMALL_ANT, cli, command, result, toy
+from tests.helpers import COMPILED, ROOT, SMALL_ANT, cli, command, result, toy
 
 QUIET = {"workers": 1, "quiet": True}
 
@@ -46,7 +46,8 @@ def assert_gone(processes):
     assert processes and not any(map(alive, processes))
 
 
-def test_workers_extension_and_unseen_bodies_change_nothing(ant_run):
+def test_workers_extension_and_unseen_bodies_change_nothing(ant_run, monkeypatch):
+    monkeypatch.delenv(COMPILED)  # workers must agree even when each compiles for itself
     metahebb.train("ant", "run", workers=3, quiet=True, **SMALL_ANT | {"generations": 1})
     metahebb.resume("run", generations=4, workers=2, quiet=True)
     assert result("run") == result(ant_run)
