@@ -7,7 +7,7 @@ from metahebb import storage, tables
 from metahebb.comparison import INDEX, Comparison
 
 RESULTS = Path("results/gymnasium")
-TASKS = ("swimmer", "hopper", "half-cheetah", "walker2d")
+TASKS = ("swimmer", "hopper", "half-cheetah")
 
 
 def main() -> None:
