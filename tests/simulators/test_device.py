@@ -13,6 +13,7 @@ STRUCK = [
     {"kind": "gravity", "value": {"low": 1.5, "high": 2.0}},
     {"kind": "blind", "target": 2, "at": 5},
 ]
+SECOND_BODY = {"ant-plain": "front-right", "hopper": "weak-knee", "swimmer": "short-tail"}
 
 
 @pytest.mark.parametrize(
@@ -25,21 +26,21 @@ STRUCK = [
     ],
 )
 def test_mjx_follows_mujoco_over_a_short_horizon(preset, task):
-    plan = plan_for(preset, task=task | {"bodies": {"struck": {"split": "seen", "edits": STRUCK}}})
+    bodies = {SECOND_BODY[preset]: {"split": "seen"}, "struck": {"split": "seen", "edits": STRUCK}}
+    plan = plan_for(preset, task=task | {"bodies": bodies})
     genomes = np.random.default_rng(0).normal(0, 0.05, (5, plan.genome.size)).astype(np.float32)
     genomes[3] = np.nan
     normaliser = Normaliser.of(plan.setup.spaces, plan.moments)
     generation = genomes, plan.trials(0), 8, normaliser, plan.fences(0)
     player = DevicePlayer(plan.setup)
-    player._most_episodes = 2 * len(plan.trials(0))  # three pieces, the last one padded
+    player._most_episodes = 6  # three pieces, the last one padded
     (found, sums), (expected, true_sums) = (
         player.play(*generation),
         Player(plan.setup, None).play(*generation),
     )
     np.testing.assert_array_equal(found["failed"], expected["failed"])
     sound = ~expected["failed"]
-    assert sound.sum() == 4 * len(plan.trials(0))
-    assert preset == "ant-plain" or expected["steps"][sound].min() < 8
+    assert sound.sum() == 12 and (preset == "ant-plain" or expected["steps"][sound].min() < 8)
     np.testing.assert_array_equal(found["steps"][sound], expected["steps"][sound])
     np.testing.assert_allclose(found["distance"][sound], expected["distance"][sound], atol=2e-3)
     np.testing.assert_allclose(found["fitness"][sound], expected["fitness"][sound], atol=0.05)
@@ -49,10 +50,11 @@ def test_mjx_follows_mujoco_over_a_short_horizon(preset, task):
 @pytest.mark.filterwarnings("ignore:JAX has no GPU")
 def test_an_agent_trained_on_mjx_is_scored_in_the_stock_env():
     task = {"simulator": "mjx", "max_steps": 10, "eval_episodes": 1}
+    task["bodies"] = {SECOND_BODY["swimmer"]: {"split": "seen"}}
     run = metahebb.train(
         "swimmer", generations=2, task=task, search={"population": 4}, workers=1, quiet=True
     )
-    assert run.metrics[-1]["env_steps"] == 2 * 4 * 10
+    assert run.metrics[-1]["env_steps"] == 2 * 4 * 2 * 10
     stock = metahebb.evaluate(run.agent_file, env="Swimmer-v5", probe={"steps": 10}, episodes=1)
     assert stock["bodies"]["intact"] == run.scores()["bodies"]["intact"]
 
