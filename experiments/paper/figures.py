@@ -13,6 +13,7 @@ from experiments.paper.replay import LIVES, PLASTIC_ARMS
 from experiments.paper.training import TOY_NOTE, is_toy
 from metahebb import plots
 from metahebb.comparison import Comparison
+from metahebb.specs import nest
 
 BIRTHS = {"random at birth": "ABCD-eta", "evolved birth weights": "evolved-birth"}
 
@@ -27,7 +28,8 @@ def draw(folder: Path) -> None:
 
 def _figures(folder: Path) -> Iterator[tuple[str, Figure]]:
     best = table.ranked(table.read(folder)["paper-rule"])[-1]
-    data = _nested(folder / LIVES)
+    with np.load(folder / LIVES) as arrays:
+        data = nest({name.replace("/", "."): values for name, values in arrays.items()})
     paper, arms = data["paper-rule"], {arm: data[arm] for arm in PLASTIC_ARMS}
     first, last = paper["disturbance"]
     ablations = Comparison(folder / "ablations")
@@ -55,18 +57,6 @@ def _figures(folder: Path) -> Iterator[tuple[str, Figure]]:
     agent = metahebb.load(folder / "table1" / "paper-rule" / f"seed-{best}")
     yield "09-coefficients", plots.coefficient_histograms(agent.genes)
     yield "10-birth", plots.learning_curves({k: ablations.runs[arm] for k, arm in BIRTHS.items()})
-
-
-def _nested(file: Path) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
-    with np.load(file) as arrays:
-        for name, values in arrays.items():
-            *branches, leaf = name.split("/")
-            branch = tree
-            for part in branches:
-                branch = branch.setdefault(part, {})
-            branch[leaf] = values
-    return tree
 
 
 def _weights(lives: dict[str, Any]) -> Figure:
