@@ -3,11 +3,12 @@
 The reward is the stock env's progress term alone, so a return of 1,000 is about 16.5 m.
 """
 
+import functools
 import math
 import os
 import tempfile
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 from xml.etree import ElementTree
 
 import gymnasium as gym
@@ -18,6 +19,7 @@ from metahebb import InputError
 try:
     import pybullet
     import pybullet_data
+    from compact import FEET, JOINTS, compacted
     from pybullet_envs_gymnasium.gym_locomotion_envs import AntBulletEnv
     from pybullet_utils.bullet_client import BulletClient
 except ImportError:
@@ -25,7 +27,6 @@ except ImportError:
 
 DT = 0.0165
 SETTLING_STEPS = 40
-IMMORTAL_STEPS = 200
 MOST_BACKWARD_STEPS = 30
 LOWEST_TORSO = 0.26
 # The model's own names mislead. These are the shins with +x forward.
@@ -81,62 +82,68 @@ class Stock:
         return observation, self._env.rewards[1], x, z
 
 
-class Lean:
-    """The same physics and observation in five calls to Bullet, where the stock step makes 50.
+def _read(robot: int, joints: list[int], client: int) -> tuple[Any, Any, Any]:
+    return (
+        pybullet.getBasePositionAndOrientation(robot, client),
+        pybullet.getBaseVelocity(robot, client),
+        pybullet.getJointStates(robot, joints, client),
+    )
 
-    The torso stands in for the mean position of the robot's parts, and a start is settled once in
-    a process and then copied.
+
+@functools.lru_cache(16)
+def _settler(shins: tuple[float, ...]) -> Any:
+    return stock_env(dict(zip(SHINS, shins, strict=True)))
+
+
+@functools.lru_cache(256)
+def _start(shins: tuple[float, ...], seed: int) -> tuple[Any, ...]:
+    """The stock env's observation, contacts and state once it has settled."""
+    env = _settler(shins)
+    observation, robot = Stock(env).settle(seed), env.robot
+    joints = [joint.jointIndex for joint in robot.ordered_joints]
+    state = _read(robot.objects[0], joints, env.physicsClientId)
+    return observation, robot.feet_contact.tolist(), *state
+
+
+class Lean:
+    """The same observation in six calls to Bullet, where the stock step makes 50.
+
+    It takes over the env's world for a compact copy of the robot. The torso stands in for the mean
+    position of the robot's parts, and a start is settled once in a process and then copied.
     """
 
-    _starts: ClassVar[dict[Any, Any]] = {}
-    _MOST_STARTS = 256
-
     def __init__(self, env: Any, shins: dict[str, float]) -> None:
-        robot, self._env = env.robot, env
-        self._kind = (*shins.values(), env.scene.cpp_world.frame_skip)
-        self._client, self._robot = env.physicsClientId, robot.objects[0]
+        robot, self._shins, self._client = env.robot, tuple(shins.values()), env.physicsClientId
         ((self._floor, _),) = env.ground_ids
         joints = robot.ordered_joints
-        self._joints = [joint.jointIndex for joint in joints]
-        self._feet = [foot.bodyPartIndex for foot in robot.feet]
         self._torque = robot.power * joints[0].power_coef
         self._ranges = [(j.get_mid_point(), 2 / (j.upperLimit - j.lowerLimit)) for j in joints]
         # The stock mean includes the floor, which stays at the origin.
         self._share = 1 - 1 / len(robot.parts)
         self._height, self._target = robot.initial_z, robot.walk_target_x
         self._touching, self._range = [0.0] * 4, 0.0
+        self._robot = compacted(robot.objects[0], self._client)
+        self._clean = pybullet.saveState(self._client)
 
     def settle(self, seed: int) -> np.ndarray:
-        key, client = (self._kind, seed), self._client
-        if key not in self._starts:
-            if len(self._starts) >= self._MOST_STARTS:
-                del self._starts[next(iter(self._starts))]
-            observation = Stock(self._env).settle(seed)
-            self._starts[key] = observation, self._env.robot.feet_contact.tolist(), self._read()
-        observation, self._touching, (pose, velocity, joints) = self._starts[key]
-        pybullet.restoreState(self._env.stateId, physicsClientId=client)
+        observation, self._touching, pose, velocity, joints = _start(self._shins, seed)
+        client = self._client
+        pybullet.restoreState(self._clean, physicsClientId=client)  # forgets the old contacts
         pybullet.resetBasePositionAndOrientation(self._robot, *pose, client)
         pybullet.resetBaseVelocity(self._robot, *velocity, client)
-        for index, (angle, speed, *_) in zip(self._joints, joints, strict=True):
+        for index, (angle, speed, *_) in enumerate(joints):
             pybullet.resetJointState(self._robot, index, angle, speed, client)
         self._range = math.hypot(self._target - self._share * pose[0][0], self._share * pose[0][1])
         return observation
-
-    def _read(self) -> tuple[Any, Any, Any]:
-        return (
-            pybullet.getBasePositionAndOrientation(self._robot, self._client),
-            pybullet.getBaseVelocity(self._robot, self._client),
-            pybullet.getJointStates(self._robot, self._joints, self._client),
-        )
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, float, float]:
         robot, client = self._robot, self._client
         torques = [self._torque * share for share in action.tolist()]
         pybullet.setJointMotorControlArray(
-            robot, self._joints, pybullet.TORQUE_CONTROL, forces=torques, physicsClientId=client
+            robot, JOINTS, pybullet.TORQUE_CONTROL, forces=torques, physicsClientId=client
         )
         pybullet.stepSimulation(client)
-        ((x, y, z), turn), ((vx, vy, vz), _), joints = self._read()
+        ((x, y, z), turn), ((vx, vy, vz), _), joints = _read(robot, JOINTS, client)
         roll, pitch, yaw = pybullet.getEulerFromQuaternion(turn)
         ahead, aside = self._target - self._share * x, -self._share * y
         bearing, cos, sin = math.atan2(aside, ahead) - yaw, math.cos(yaw), math.sin(yaw)
@@ -148,7 +155,7 @@ class Lean:
         if max(values) > 5 or min(values) < -5:
             values = np.clip(values, -5, 5).tolist()
         links = {c[3] for c in pybullet.getContactPoints(robot, self._floor, -2, -2, client)}
-        self._touching = [float(foot in links) for foot in self._feet]
+        self._touching = [float(foot in links) for foot in FEET]
         before, self._range = self._range, math.hypot(ahead, aside)
         return np.array(values, np.float32), (before - self._range) / DT, x, z
 
@@ -156,7 +163,8 @@ class Lean:
 class Quadruped(gym.Env):
     """Each leg's argument is a factor on its shin's length.
 
-    `lean` and `substeps` are for training. The stock env cuts a step into 4 timesteps.
+    `lean`, `substeps` and `grace` are for training. The stock env cuts a step into 4 timesteps, and
+    the paper lets no episode end in its first 200 steps.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 60}  # noqa: RUF012
@@ -170,6 +178,7 @@ class Quadruped(gym.Env):
         front_right: float = 1.0,
         lean: bool = False,
         substeps: int | None = None,
+        grace: int = 200,
         render_mode: str | None = None,
     ) -> None:
         shins = dict(zip(SHINS, (front_left, rear_left, rear_right, front_right), strict=True))
@@ -184,6 +193,7 @@ class Quadruped(gym.Env):
             world.clean_everything()  # applies them
         self.observation_space = self.stock.observation_space
         self.action_space = self.stock.action_space
+        self._grace = grace
         self._robot = Lean(self.stock, shins) if lean else Stock(self.stock)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
@@ -195,7 +205,7 @@ class Quadruped(gym.Env):
     def step(self, action: np.ndarray) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observation, progress, x, z = self._robot.step(action)
         self._age += 1
-        mortal = self._age > IMMORTAL_STEPS
+        mortal = self._age > self._grace
         self._backward = self._backward + 1 if mortal and progress < 0 else 0
         ended = mortal and (z <= LOWEST_TORSO or self._backward > MOST_BACKWARD_STEPS)
         return observation, progress, bool(ended), False, {"x_position": x}
