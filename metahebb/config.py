@@ -234,6 +234,9 @@ class PolicyConfig:
         tuple[Annotated[float, Field(ge=0, lt=1)], ...],
         about("Decays of running means of the inputs, which become inputs too.", max_length=8),
     ] = ()
+    clock: Annotated[
+        Span | None, about("The period, in steps, of a sine and a cosine that become inputs too.")
+    ] = None
     terms: Annotated[str, Upper, about(f"The rule's terms: letters from {TERMS}.")] = "ABCD"
     eta: Annotated[bool, about("Evolve a learning rate η beside the terms.")] = False
     rule: Annotated[str | None, about("`file.py:NAME` of a Rule that replaces the terms.")] = None

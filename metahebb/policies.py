@@ -16,6 +16,8 @@ from metahebb.plasticity import Rule
 from metahebb.spaces import Spaces
 
 OBSERVATION_CLIP = 5.0
+# Large enough for two inputs to be heard among the dozens from the body.
+CLOCK_AMPLITUDE = 4.0
 MOST_SYNAPSES = 20_000_000
 
 Activity = tuple[Array, ...]
@@ -44,7 +46,8 @@ class Policy(ABC):
         self.config, self.spaces = config, spaces
         inputs = spaces.features + vision.FEATURES * len(spaces.images)
         self._echoes = len(config.echoes), inputs
-        sizes = [inputs * (1 + len(config.echoes)), *config.hidden, spaces.outputs]
+        inputs = inputs * (1 + len(config.echoes)) + 2 * bool(config.clock)
+        sizes = [inputs, *config.hidden, spaces.outputs]
         self.shapes = self._weight_shapes(sizes)
         self.synapses = sum(map(math.prod, self.shapes))
         if self.synapses > MOST_SYNAPSES:
@@ -89,6 +92,9 @@ class Policy(ABC):
         if echoes is not None:
             decays = jnp.array(self.config.echoes)[:, None]
             heard, echoes = jnp.append(heard, echoes), decays * echoes + (1 - decays) * heard[None]
+        if period := self.config.clock:
+            phase = 2 * jnp.pi / period * (state.age % period).astype(jnp.float32)
+            heard = jnp.append(heard, CLOCK_AMPLITUDE * jnp.stack([jnp.sin(phase), jnp.cos(phase)]))
         state, activity = self._think(traits, state, heard, reward)
         return state._replace(echoes=echoes, age=state.age + 1), activity
 

@@ -96,7 +96,7 @@ def resume(
 def configure(spec: Spec, settings: Mapping[str, Any], rule: Rule | None = None) -> Config:
     given = {key: value for key, value in settings.items() if value is not None}
     if "start" in given:
-        given["start"] = str(agent_file(given["start"]))
+        given["start"] = str(agent_file(given["start"]))  # before `demo` is taken for a path
     return settle(load_config(spec, nest(given | ({"policy.rule": FROM_PYTHON} if rule else {}))))
 
 

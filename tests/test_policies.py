@@ -137,6 +137,14 @@ def test_the_papers_networks_have_the_papers_sizes():
     assert make_policy(load_config("car").policy, car).layout.size == 456_640 + 162 + 1200
 
 
+def test_a_clock_is_two_more_inputs():
+    config = PolicyConfig(kind="static", hidden=(), bias=False, clock=5)
+    genes, _, inputs, _, outputs, _ = live(make_policy(config, boxes(3, 2)))
+    phase = 2 * np.pi * np.arange(len(inputs)) / 5
+    heard = np.c_[inputs, 4 * np.sin(phase), 4 * np.cos(phase)]
+    np.testing.assert_allclose(outputs, np.tanh(heard @ genes["weights/0"]), atol=1e-5)
+
+
 def test_echoes_are_running_means_of_the_earlier_inputs():
     config = PolicyConfig(kind="static", hidden=(), bias=False, echoes=(0.0, 0.75))
     genes, _, inputs, _, outputs, _ = live(make_policy(config, boxes(3, 2)))

@@ -1,6 +1,7 @@
 """python -m experiments.benchmark [GROUP ...]: run on an idle machine."""
 
 import argparse
+import functools
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.benchmark import interfaces, peers
+from experiments.benchmark import floors, interfaces, peers
 from experiments.benchmark.training import time_training
 from metahebb import storage
 from metahebb.runs import describe_machine
@@ -44,7 +45,7 @@ def ant(workers: Workers) -> Cases:
         yield name, {"steps_per_second": rate}
     yield "fast", time_training("ant-plain", FAST, workers, 3 * SECONDS)
     with Workers(1) as one:
-        yield "fast, one worker", time_training("ant-plain", FAST, one, 3 * SECONDS, floor=False)
+        yield "fast, one worker", time_training("ant-plain", FAST, one, 3 * SECONDS, floor=None)
     paper = EXACT | {"policy.hidden": [128, 64], "policy.eta": True, "search.population": 500}
     yield (
         "exact, paper's network, population 500",
@@ -63,6 +64,16 @@ def tasks(workers: Workers) -> Cases:
     for name in ("Ant-v5", "Humanoid-v5"):
         settings = EXACT | {"task.episode_steps": 100, "task.episodes": 1}
         yield f"{name}, with contact forces", time_training(name, settings, workers, SECONDS)
+
+
+def quadruped(workers: Workers) -> Cases:
+    spec, settings = "envs/quadruped/quadruped.toml", {"task.training_kwargs.substeps": 4}
+    for robot, lean in (("stock", False), ("compact", True)):
+        floor = functools.partial(floors.replay_in_bullet, lean=lean)
+        yield (
+            f"against the {robot} robot",
+            time_training(spec, settings, workers, 2 * SECONDS, floor=floor),
+        )
 
 
 def sizes(workers: Workers) -> Cases:
@@ -152,7 +163,8 @@ def commands(workers: Workers) -> Cases:
 
 
 GROUPS = {
-    f.__name__: f for f in (ant, preset, tasks, sizes, variants, general, plasticity, commands)
+    f.__name__: f
+    for f in (ant, preset, tasks, quadruped, sizes, variants, general, plasticity, commands)
 }
 
 

@@ -2,6 +2,7 @@
 
 import time
 from typing import Any
+from unittest import mock
 
 import mujoco
 import mujoco.batch
@@ -61,6 +62,31 @@ def replay(setup: Setup, calls: Calls) -> tuple[int, float]:
             return steps, _env_loop(setup, calls)
         kind, skip = calls[0][1]
         return steps, (_batch if kind is BatchStepper else _data_loop)(calls, skip, setup.width)
+
+
+def replay_in_bullet(setup: Setup, calls: Calls, **kwargs: Any) -> tuple[int, float]:
+    """Steps, and the seconds inside `stepSimulation` alone. `kwargs` go to the env."""
+    import pybullet
+
+    step, times, steps, seconds = pybullet.stepSimulation, [], 0, 0.0
+
+    def timed(*arguments: Any, **options: Any) -> None:
+        began = time.perf_counter()
+        step(*arguments, **options)
+        times.append(time.perf_counter() - began)
+
+    make, episodes = EnvMaker(setup.task), _episodes(calls)
+    with mock.patch.object(pybullet, "stepSimulation", timed):
+        for body in setup.task.seen.values():
+            with make(**body.kwargs | kwargs) as env:
+                for _, (own, _, seed, _), actions in episodes:
+                    if own == body:
+                        env.reset(seed=seed)
+                        times.clear()  # of the steps in which it settles
+                        for action in actions:
+                            env.step(action)
+                        steps, seconds = steps + len(times), seconds + sum(times)
+    return steps, seconds
 
 
 def _episodes(calls: Calls) -> list[tuple[Any, Any, list[Any]]]:

@@ -3,6 +3,7 @@
 import contextlib
 import tempfile
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,18 @@ from metahebb.training import configure
 from metahebb.usercode import Code
 from metahebb.workers import Workers
 
+Replay = Callable[..., tuple[int, float]]
+
 _MOST_GENERATIONS = 30
 
 
 def time_training(
-    spec: str, settings: dict[str, Any], workers: Workers, seconds: float, *, floor: bool = True
+    spec: str,
+    settings: dict[str, Any],
+    workers: Workers,
+    seconds: float,
+    *,
+    floor: Replay | None = floors.replay,
 ) -> dict[str, float]:
     """Ask, rollout, tell, metrics and checkpoints, for about `seconds`, after a warm-up."""
     # The first generation compiles, so it is two steps long and is not counted.
@@ -42,7 +50,7 @@ def time_training(
                 row["env_steps"] - latest["steps"],
             )
             rate = (
-                _floor(latest["key"], plan.setup, latest["block"], workers, elapsed)
+                _floor(floor, latest["key"], plan.setup, latest["block"], workers, elapsed)
                 if floor
                 else np.nan
             )
@@ -80,7 +88,9 @@ def time_training(
     }
 
 
-def _floor(key: str, setup: Any, played: Any, workers: Workers, elapsed: float) -> float:
+def _floor(
+    replay: Replay, key: str, setup: Any, played: Any, workers: Workers, elapsed: float
+) -> float:
     """Steps a second of all workers together, on about a second's worth of the generation."""
     genomes, trials, *terms = played
     each = len(genomes) // workers.count
@@ -91,9 +101,7 @@ def _floor(key: str, setup: Any, played: Any, workers: Workers, elapsed: float) 
         for worker in range(workers.count)
     ]
     records = workers.map(floors.record, [(key, setup, block) for block in blocks])
-    done, seconds = np.sum(
-        workers.map(floors.replay, [(setup, calls) for calls in records]), axis=0
-    )
+    done, seconds = np.sum(workers.map(replay, [(setup, calls) for calls in records]), axis=0)
     return float(workers.count * done / seconds)
 
 
