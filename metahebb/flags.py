@@ -43,6 +43,15 @@ def settings(kind: Any, prefix: str = "") -> Iterator[Setting]:
             )
 
 
+class _Items(argparse.Action):
+    """A list's items, or the whole list as TOML writes it: `128 64` or `[128, 64]`."""
+
+    def __call__(self, parser: Any, found: Any, items: Any, flag: str | None = None) -> None:
+        whole = items[0] if len(items) == 1 else None
+        whole = toml_value(whole) if isinstance(whole, str) else whole
+        setattr(found, self.dest, whole if isinstance(whole, list) else items)
+
+
 def add_flags(parser: argparse.ArgumentParser, kind: Any, prefix: str = "") -> None:
     """Add `--key VALUE` for each setting. Only the flags that are given appear in the result."""
     group = parser.add_argument_group("settings")
@@ -51,7 +60,7 @@ def add_flags(parser: argparse.ArgumentParser, kind: Any, prefix: str = "") -> N
         if setting.is_table or int in parts(setting.hint):
             options["type"] = toml_value
         if setting.is_list:
-            options["nargs"] = "*"
+            options |= {"nargs": "*", "action": _Items}
         elif setting.hint is bool:
             options |= {"nargs": "?", "const": True, "metavar": "true|false"}
         default = "" if setting.default in (None, ()) else f" (default: {setting.default})"

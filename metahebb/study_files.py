@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from metahebb.config import BUDGETS, Config, about, strict
 from metahebb.errors import InputError
-from metahebb.specs import anchor, flatten, layer, nest, read_spec, read_toml
+from metahebb.specs import Table, anchor, flatten, layer, nest, read_spec, read_toml
 from metahebb.validation import validate
 
 MOST_RUNS = 10_000
@@ -57,7 +57,7 @@ def read_study(path: Path) -> dict[str, list[Config]]:
                 raise InputError(
                     f'{path}: an arm cannot set "{key}"; use the study\'s seeds and steps'
                 )
-            tables = [layer(base, settings | {"seed": s, "steps": study.steps}) for s in seeds]
+            tables = [_for_seed(layer(base, settings | {"steps": study.steps}), s) for s in seeds]
             arms.append((label, [validate(Config, t, f"{path}, arm {label}") for t in tables]))
     for name, count in Counter(name.casefold() for name, _ in arms).items():
         if count > 1:
@@ -65,6 +65,14 @@ def read_study(path: Path) -> dict[str, list[Config]]:
         if not name.strip(". ") or re.search(r"[\x00-\x1f/\\:]|^(study\.json|figures)$", name):
             raise InputError(f'{path}: the arm "{name}" needs a name that can be a folder\'s')
     return dict(arms)
+
+
+def _for_seed(table: Table, seed: int) -> Table:
+    """If `start` is an arm's folder, each seed goes on from its own run there."""
+    start = table.get("start")
+    if isinstance(start, str) and any(Path(start).glob("seed-*/config.toml")):
+        table = table | {"start": str(Path(start, f"seed-{seed}"))}
+    return table | {"seed": seed}
 
 
 def _label(key: str, value: Any) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import metahebb
-from metahebb.cli import main
+from metahebb.cli import _parse, main
 from metahebb.specs import PRESETS
 from tests.helpers import cli, random_agent, toy
 
@@ -58,6 +58,22 @@ def test_train_then_eval_as_json():
     assert agent.policy.shapes == [(3, 4), (4, 3), (3, 1)] and agent.config.task.kwargs == {"g": 5}
     scores = json.loads(cli("eval", "runs/Pendulum-v1/agent.npz", "--json").stdout)
     assert scores == metahebb.Run("runs/Pendulum-v1").scores()
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["--policy.hidden", "8", "4"], [8, 4]),
+        (["--policy.hidden", "[8, 4]"], [8, 4]),
+        (["--policy.hidden"], []),
+        (["--policy.echoes", "[0.5]"], [0.5]),
+        (["--task.files", "[a].csv"], ["[a].csv"]),
+        (["--task.fences", "[]"], []),
+        (["--task.fences", "{target = 1, low = 0}"], [{"target": 1, "low": 0}]),
+    ],
+)
+def test_a_list_is_its_items_or_as_toml_writes_it(words, expected):
+    assert _parse(["train", "ant", *words])[1][words[0][2:]] == expected
 
 
 def test_help_imports_nothing_heavy():

@@ -103,3 +103,15 @@ def test_grids_cross_with_arms():
 def test_bad_studies_are_refused(text, message):
     with pytest.raises(InputError, match=message):
         read_study(write(f"base = 'ant'\nsteps = 9\n{text}"))
+
+
+def test_each_seed_can_start_from_its_own_earlier_run():
+    text = f"base = '{toy('Target')}'\nsteps = 20\nseeds = 2\nsettings.search.population = 4\n"
+    first = metahebb.study(write(text), "first", workers=1, quiet=True)
+    text += "arms.base = { start = 'first/base', search.sigma = 1e-6 }"
+    second = metahebb.study(write(text), "second", workers=1, quiet=True)
+    old, new = (
+        [metahebb.load(s / f"base/seed-{n}").genome for n in (0, 1)] for s in (first, second)
+    )
+    np.testing.assert_allclose(new, old, atol=1e-4)
+    assert abs(old[0] - old[1]).max() > 0.1

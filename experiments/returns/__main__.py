@@ -7,10 +7,11 @@ from metahebb import storage, tables
 from metahebb.comparison import INDEX, Comparison
 
 RESULTS = Path("results/gymnasium")
-TASKS = ("swimmer", "hopper", "half-cheetah")
+TASKS = ("swimmer", "hopper", "half-cheetah", "walker2d", "ant")
 
 
 def main() -> None:
+    metahebb.study(Path(__file__).with_name("ant-start.toml"), f"{RESULTS}-starts")
     rows = []
     for task in TASKS:
         found = Comparison(metahebb.study(Path(__file__).with_name(f"{task}.toml"), RESULTS))
