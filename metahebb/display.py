@@ -69,7 +69,8 @@ def progress(config: Config, start: Sequence[Any]) -> Iterator[Callable[[Row], N
     `start` begins with the generation, steps and seconds that the run already has.
     """
     screen = console()
-    live = screen.is_terminal
+    # Notebooks and CI logs force colour, but would keep every frame of a bar.
+    live = screen.is_terminal and screen.file.isatty()
     bar = Progress(
         BarColumn(12), TextColumn("{task.description}"), console=screen, disable=not live
     )

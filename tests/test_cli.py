@@ -76,6 +76,13 @@ def test_a_list_is_its_items_or_as_toml_writes_it(words, expected):
     assert _parse(["train", "ant", *words])[1][words[0][2:]] == expected
 
 
+def test_forced_colour_draws_no_bar(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    metahebb.train(toy("Target"), generations=1, workers=1, search={"population": 4})
+    shown = capsys.readouterr().out
+    assert "generation 1" in shown and "\r" not in shown
+
+
 def test_help_imports_nothing_heavy():
     script = "import sys, metahebb.cli as c; c._parsers(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
