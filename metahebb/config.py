@@ -155,6 +155,9 @@ class TaskConfig:
     fitness: Annotated[
         str, about("`return`, `distance`, or `info.KEY` summed over the episode.")
     ] = "return"
+    combine: Annotated[
+        Literal["mean", "worst"], Lower, about("An individual's fitness, over the seen bodies.")
+    ] = "mean"
     alive_bonus: Annotated[bool, about("Whether fitness keeps the reward for surviving.")] = True
     max_steps: Annotated[
         Span | None, about("Length of a scored episode; unset, the env's limit, or else 1,000.")

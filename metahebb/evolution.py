@@ -91,7 +91,11 @@ class Evolution:
         trials, fences = plan.trials(old.generation), plan.fences(old.generation)
         scores, sums = self._player.play(genomes, trials, steps, normaliser, fences)
         failed = scores["failed"]
-        fitness = sound(scores, "fitness").reshape(len(genomes), -1).mean(1)
+        task, episodes = plan.config.task, sound(scores, "fitness").reshape(len(genomes), -1)
+        if task.combine == "worst":
+            fitness = episodes.reshape(len(genomes), -1, task.episodes).mean(2).min(1)
+        else:
+            fitness = episodes.mean(1)
         if np.isnan(fitness).all():
             raise RunError(
                 f"every individual of generation {old.generation + 1} failed, through a NaN in its "

@@ -8,7 +8,7 @@ import numpy as np
 
 from experiments.paper import table
 from experiments.paper.training import is_toy
-from metahebb import Probe, plots, storage, tables
+from metahebb import InputError, Probe, plots, storage, tables
 from metahebb.comparison import Comparison
 from metahebb.evaluation import summarise
 from metahebb.examiner import Examiner, examine
@@ -27,11 +27,14 @@ DISTURBANCE = (300 / 960, 400 / 960)
 
 def replay(folder: Path) -> None:
     episodes, lives = (2, 2) if is_toy(folder) else (100, 10)
+    found = Comparison(folder / "table1", test=False)
+    if found.unfinished or {*PLASTIC_ARMS, "static"} - set(found.runs):
+        raise InputError(f"{folder} has unfinished runs; finish them with --retrain --out {folder}")
     examiners = {
         (arm, run.config.seed): examine(
             run, list(table.BODIES), test=True, probe=Probe(), env=None, rule=None
         )[0]
-        for arm, runs in Comparison(folder / "table1").runs.items()
+        for arm, runs in found.runs.items()
         for run in runs
     }
     with Workers() as pool:
@@ -49,8 +52,8 @@ def replay(folder: Path) -> None:
         arrays: dict[str, Any] = {}
         for arm in PLASTIC_ARMS:
             best = examiners[arm, table.ranked(distances[arm])[-1]]
-            found = _look_inside(best, range(FIRST_SEED, FIRST_SEED + lives), pool)
-            arrays |= {f"{arm}/{name}": values for name, values in found.items()}
+            inside = _look_inside(best, range(FIRST_SEED, FIRST_SEED + lives), pool)
+            arrays |= {f"{arm}/{name}": values for name, values in inside.items()}
     arrays |= {f"pictures/{body}": _picture(best, body) for body in table.BODIES}
     with storage.replacing(folder / LIVES) as file:
         np.savez_compressed(file, **arrays)

@@ -34,6 +34,11 @@ def test_the_quick_pipeline_is_marked_and_redraws_without_bullet():
     assert table.read(folder)["static"][0]["front-left"] == pytest.approx(expected, abs=0.05)
     assert main(["--retrain", "--out", "toy"]) == 2
 
+    scores = folder / "table1/static/seed-0/evaluation.json"
+    scores.rename("aside")
+    assert main(["--rescore", "--out", "toy"]) == 2
+    Path("aside").rename(scores)
+
     figures = {file: file.read_bytes() for file in folder.glob("figures/*.png")}
     assert {int(file.name[:2]) for file in figures} == set(range(1, 11))
     for file in figures:
@@ -67,6 +72,11 @@ def test_each_study_of_the_papers_recipe_has_the_same_one(file, arm):
     paper, found = load_config("ant-paper"), read_study(PAPER / f"{file}.toml")[arm][0]
     assert replace(found.policy, bound="none") == paper.policy
     assert replace(found.search, population=500) == paper.search
+
+
+def test_the_quadrupeds_own_file_is_the_plastic_arm():
+    own = load_config(ROOT / "envs/quadruped/quadruped.toml", {"score_every": 0})
+    assert own == read_study(PAPER / "table1.toml")["plastic"][0]
 
 
 def test_the_classroom_study_is_a_part_of_the_full_one():
