@@ -24,7 +24,7 @@ def main() -> int:
     mjx |= {"task.episode_steps": 3, "task.max_steps": 3} if toy else {}
 
     def speed(**policy: Any) -> float:
-        found = time_training("ant", mjx | {"policy": policy}, Workers(1), 10, floor=False)
+        found = time_training("ant", mjx | {"policy": policy}, Workers(1), 10, floor=None)
         return found["steps_per_second"]
 
     paper = speed(hidden=[128, 64], eta=True)

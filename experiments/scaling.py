@@ -69,13 +69,11 @@ def project(found: dict[str, float], cores: int) -> dict[str, Any]:
 def main() -> None:
     results: dict[str, Any] = describe_machine()
     with loopback_cluster(1, 1) as cluster, Metered(cluster.address) as ray, Workers(2) as local:
-        time_training(
-            "ant-plain", {}, ray, 5, floor=False
-        )  # until Ray's own processes have started
+        time_training("ant-plain", {}, ray, 5, floor=None)  # until Ray's own processes have started
         for name, settings in CASES.items():
             ray.generations.clear()
             rates = [
-                time_training("ant-plain", settings, each, 12, floor=False) for each in (local, ray)
+                time_training("ant-plain", settings, each, 12, floor=None) for each in (local, ray)
             ]
             size, driver, per_block, waited, episodes = np.median(ray.generations[1:], axis=0)
             found = {

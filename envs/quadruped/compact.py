@@ -48,7 +48,7 @@ def _urdf(robot: int, client: int) -> str:
         mass, shapes, parent = mass + own_mass, shapes + _capsule(centre), "torso"
         for joint in (stub + 1, stub + 3):
             info, limb = pybullet.getJointInfo(robot, joint, client), dynamics(joint + 1)
-            legs += _link(f"limb{joint}", *limb, _capsule(limb[3]))
+            legs += _link(f"limb{joint}", *limb, _capsule(limb[3]))  # type: ignore[call-arg]
             legs += f"""<joint name="joint{joint}" type="revolute">
                 <parent link="{parent}"/><child link="limb{joint}"/>
                 <origin xyz="{_words(2 * centre)}"/><axis xyz="{_words(info[13])}"/>

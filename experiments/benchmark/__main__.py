@@ -67,12 +67,12 @@ def tasks(workers: Workers) -> Cases:
 
 
 def quadruped(workers: Workers) -> Cases:
-    spec, settings = "envs/quadruped/quadruped.toml", {"task.training_kwargs.substeps": 4}
-    for robot, lean in (("stock", False), ("compact", True)):
+    settings = {"task.training_kwargs.substeps": 4}  # as the stock env has
+    for name, lean in (("quadruped-plain", False), ("quadruped-plain", True), ("quadruped", False)):
         floor = functools.partial(floors.replay_in_bullet, lean=lean)
         yield (
-            f"against the {robot} robot",
-            time_training(spec, settings, workers, 2 * SECONDS, floor=floor),
+            f"{name}, against the {'compact' if lean else 'stock'} robot",
+            time_training(f"envs/quadruped/{name}.toml", settings, workers, SECONDS, floor=floor),
         )
 
 
