@@ -93,9 +93,10 @@ def kills(run: Run, seconds: float) -> bool:
         began, command = time.time(), Command(run)
         try:
             command.process.wait(draw.uniform(0, seconds))
-            return command.ends(0)
         except psutil.TimeoutExpired:
             command.process.kill()
+        if command.process.wait() == 0:  # it may end just before the kill arrives
+            return command.ends(0)
         fine = command.ends(-9)
         landings[phase(run, began)] += 1
         if not fine:
