@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-import jax
 import numpy as np
 
 from metahebb import plasticity
@@ -18,6 +17,7 @@ from metahebb.bodies import sample, spliced
 from metahebb.config import FIRST_TRAINING_SEED, Body, Probe, TaskConfig, strict
 from metahebb.errors import InputError, unknown, users_code
 from metahebb.lanes import Lanes
+from metahebb.numerics import birth_key, pinned
 from metahebb.probes import controls
 from metahebb.rollout import Block, Rollout, Trial
 from metahebb.setups import Setup, find_rule
@@ -67,7 +67,8 @@ class Examiner:
         elif _reborn(probe):
             kind = probe.birth or policy.config.birth.replace("evolved", "uniform")
             scale = policy.config.birth_scale if probe.birth_scale is None else probe.birth_scale
-            drawn = plasticity.birth_weights(kind, scale, jax.random.key(seed), policy.shapes)
+            with pinned():
+                drawn = plasticity.birth_weights(kind, scale, birth_key(seed), policy.shapes)
             graft = tuple(map(np.asarray, drawn))
         return Trial(body, seed, controls(probe, policy, graft))
 

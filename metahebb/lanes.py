@@ -7,6 +7,7 @@ import jax
 import numpy as np
 
 from metahebb.config import Probe
+from metahebb.numerics import birth_key, pinned
 from metahebb.policies import Policy
 from metahebb.probes import Controls, Probed, controls
 
@@ -35,6 +36,7 @@ class Lanes:
     With `recorded`, `activity` holds every layer after a step; otherwise only the output.
     """
 
+    @pinned()
     def __init__(
         self, policy: Policy, width: int, individual: Any = None, *, recorded: bool = False
     ) -> None:
@@ -43,11 +45,12 @@ class Lanes:
         individual = individual or policy
 
         def init(genome: Any, seed: Any, *controls: Controls) -> Any:
-            return individual.init(genome, jax.random.key(seed, impl="threefry2x32"), *controls)
+            return individual.init(genome, birth_key(seed), *controls)
 
         def give_birth(block: Any, lane: Any, *birth: Any) -> Any:
             return jax.tree.map(lambda lanes, new: lanes.at[lane].set(new), block, init(*birth))
 
+        @pinned()  # when it is traced, which costs a step nothing
         def step(*arguments: Any) -> Any:
             state, activity = individual.step(*arguments)
             return state, activity if recorded else activity[-1:]
@@ -69,6 +72,7 @@ class Lanes:
             jax.eval_shape(init, genome, np.uint32(0), *extra),
         )
 
+    @pinned()
     def give_birth(self, lane: int, genome: np.ndarray, seed: int, *controls: Controls) -> None:
         self._traits, self._state = self._give_birth(
             (self._traits, self._state), lane, genome, np.uint32(seed), *controls

@@ -9,6 +9,7 @@ from evosax import algorithms
 from evosax.core.fitness_shaping import identity_fitness_shaping_fn
 
 from metahebb.config import SearchConfig
+from metahebb.numerics import pinned
 from metahebb.strategies import strategy_for
 
 # Beyond this, drawing a population takes long enough to be worth JAX's faster generator.
@@ -18,6 +19,7 @@ _MANY_GENES = 10_000
 class Search:
     """`ask` and `tell` are pure functions of the state, the seed and the generation."""
 
+    @pinned()
     def __init__(self, config: SearchConfig, genes: int, seed: int) -> None:
         assert config.sigma is not None
         self._config, self._genes, self._seed, self._sigma = config, genes, seed, config.sigma
@@ -48,10 +50,12 @@ class Search:
             params = params.replace(**_separable_rates(genes, float(params.mu_eff)))
         self._params = params
 
+    @pinned()
     def init(self, mean: np.ndarray) -> Any:
         state = self._algorithm.init(self._key(0), mean, self._params)
         return self.restore(self.arrays(state), state)
 
+    @pinned()
     def ask(self, state: Any, generation: int) -> tuple[np.ndarray, Any]:
         if self._strategy == "open-es":
             sigma = self._sigma * self._config.sigma_decay**generation
@@ -59,6 +63,7 @@ class Search:
         genomes, state = self._algorithm.ask(self._key(generation), state, self._params)
         return np.asarray(genomes), state
 
+    @pinned()
     def tell(self, state: Any, genomes: np.ndarray, fitness: np.ndarray) -> Any:
         """Fitness that is not finite ranks last. If all are tied there is nothing to learn."""
         if self._config.penalty:

@@ -19,6 +19,7 @@ from metahebb.config import Fence
 from metahebb.errors import InputError
 from metahebb.noise import in_training
 from metahebb.normalisation import Normaliser
+from metahebb.numerics import birth_key, pinned
 from metahebb.rollout import SCORES, Outcome, Trial, crossed
 from metahebb.setups import Setup
 from metahebb.simulators import BLOW_UP_SPEED
@@ -68,6 +69,7 @@ def adapted(model: mujoco.MjModel, physics: str) -> mujoco.MjModel:
 class DevicePlayer:
     """Plays a generation as `blocks.Player` does, on JAX's default device."""
 
+    @pinned()
     def __init__(self, setup: Setup, memory: int | None = None) -> None:
         """`memory` is how many bytes to plan for; by default, the device's."""
         self._setup, self._policy = setup, setup.make_policy()
@@ -96,6 +98,7 @@ class DevicePlayer:
         # Edits change only numbers. Sharing the static part saves a compile for each body.
         return jax.tree.unflatten(jax.tree.structure(self._plain), jax.tree.leaves(model))
 
+    @pinned()
     def play(
         self,
         genomes: np.ndarray,
@@ -142,7 +145,7 @@ class DevicePlayer:
         return _stack([(self._model(each), np.isin(sensors, blinded(each))) for each in edits])
 
     def _born(self, genome: Any, start: Any, seed: Any) -> tuple[Any, _Episode]:
-        traits, state = self._individual.init(genome, jax.random.key(seed, impl="threefry2x32"))
+        traits, state = self._individual.init(genome, birth_key(seed))
         data, zero = self._blank.replace(qpos=start.qpos, qvel=start.qvel), jnp.zeros(())
         totals = dict.fromkeys(("return", "distance", "alive"), zero) | {
             "steps": jnp.zeros((), int),
