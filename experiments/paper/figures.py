@@ -50,6 +50,7 @@ def _figures(folder: Path) -> Iterator[tuple[str, Figure]]:
     yield "05-lesion", _weights(paper["lesioned"])
     yield "05-lesion-recovery", plots.recovery(against_undisturbed("lesioned"), first, first + 1)
     yield "06-trajectories", plots.weight_trajectories(paper["paths"], paper["shares"])
+    yield "07-training-starts", plots.learning_curves(Comparison(folder / "starts").runs)
     yield "07-training", plots.learning_curves(Comparison(folder / "table1").runs)
     variants = {arm: ablations.by_seed(arm, "seen") for arm in ablations.runs}
     del variants[BIRTHS["evolved birth weights"]]

@@ -1,5 +1,6 @@
-"""Run the two studies, at their own size or at toy size."""
+"""Run the three studies, at their own size or at toy size."""
 
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from metahebb.workers import worker_count
 
 HERE = Path(__file__).parent
 # Rough training steps a second on one core, for the estimate of the time.
-SPEEDS = {"table1": 8_000, "ablations": 25_000}
+SPEEDS = {"starts": 11_000, "table1": 7_000, "ablations": 25_000}
 TOY_FILE = "toy-size.txt"
 TOY_NOTE = "TOY SIZE: a check of the pipeline, and no result"
 _TOY = nest({"search.population": 4, "task.max_steps": 12, "task.episode_steps": 6})
@@ -24,36 +25,42 @@ def is_toy(folder: Path) -> bool:
 
 
 def train(folder: Path, *, toy: bool) -> None:
-    if (folder / "table1").exists() and is_toy(folder) != toy:
+    if any((folder / name).exists() for name in SPEEDS) and is_toy(folder) != toy:
         raise metahebb.InputError(f"{folder} holds runs of another size; choose another --out")
     folder.mkdir(parents=True, exist_ok=True)
-    files = {name: HERE / f"{name}.toml" for name in SPEEDS}
     if toy:
         storage.write_text(folder / TOY_FILE, f"{TOY_NOTE}\n")
-        files = {name: _shrunk(file, folder) for name, file in files.items()}
     else:
-        seconds = sum(_steps_left(files[name], folder / name) / SPEEDS[name] for name in files)
+        seconds = sum(_steps_left(name, folder) / speed for name, speed in SPEEDS.items())
         cores = worker_count(None)
         print(f"Training will take about {seconds / cores / 3600:.1f} hours on {cores} cores.")
         print(f"It goes to {folder}. The same command resumes it.", flush=True)
-    for name, file in files.items():
-        metahebb.study(file, folder / name, quiet=toy)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in SPEEDS:
+            file = Path(scratch, f"{name}.toml")
+            storage.write_text(file, to_toml(_study(name, folder, toy=toy)))
+            metahebb.study(file, folder / name, quiet=toy)
 
 
-def _steps_left(file: Path, folder: Path) -> int:
+def _steps_left(name: str, folder: Path) -> int:
     left = 0
-    for arm, configs in read_study(file).items():
+    for arm, configs in read_study(HERE / f"{name}.toml").items():
         for config in configs:
-            run = Run(folder / arm / f"seed-{config.seed}")
+            run = Run(folder / name / arm / f"seed-{config.seed}")
             done = [row["env_steps"] for row in run.metrics] if run.exists else []
             left += max(0, (config.steps or 0) - max(done, default=0))
     return left
 
 
-def _shrunk(file: Path, folder: Path) -> Path:
-    study: dict[str, Any] = read_toml(file)
-    arms = {name: layer(own, _TOY) for name, own in study["arms"].items() if name in _TOY_ARMS}
+def _study(name: str, folder: Path, *, toy: bool) -> dict[str, Any]:
+    """A study file's settings, with its second stages going on from this folder's first ones."""
+    study: dict[str, Any] = read_toml(HERE / f"{name}.toml")
     if (base := HERE / study["base"]).is_file():
         study["base"] = str(base.resolve())
-    storage.write_text(folder / file.name, to_toml(study | {"arms": arms, "steps": 90, "seeds": 1}))
-    return folder / file.name
+    for arm, own in study["arms"].items():
+        if "start" in own:
+            own["start"] = str(folder.resolve() / "starts" / arm)
+    if not toy:
+        return study
+    arms = {arm: layer(own, _TOY) for arm, own in study["arms"].items() if arm in _TOY_ARMS}
+    return study | {"arms": arms, "steps": 90, "seeds": 1}

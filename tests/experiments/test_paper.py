@@ -32,6 +32,8 @@ def test_the_quick_pipeline_is_marked_and_redraws_without_bullet():
     )
     expected = [episode["return"] for episode in scores["bodies"]["front-left"]["episodes"]]
     assert table.read(folder)["static"][0]["front-left"] == pytest.approx(expected, abs=0.05)
+    start = Path(metahebb.Run("toy/table1/plastic/seed-0").config.start)
+    assert start.read_bytes() == Path("toy/starts/plastic/seed-0/agent.npz").read_bytes()
     assert main(["--retrain", "--out", "toy"]) == 2
 
     scores = folder / "table1/static/seed-0/evaluation.json"
@@ -71,12 +73,14 @@ def test_the_best_seed_is_chosen_without_the_unseen_body():
 def test_each_study_of_the_papers_recipe_has_the_same_one(file, arm):
     paper, found = load_config("ant-paper"), read_study(PAPER / f"{file}.toml")[arm][0]
     assert replace(found.policy, bound="none") == paper.policy
-    assert replace(found.search, population=500) == paper.search
+    own = found.search
+    assert replace(own, population=500, learning_rate=0.2) == paper.search
+    assert own.learning_rate == pytest.approx(0.2 * (own.population / 500) ** 0.5, rel=0.03)
 
 
-def test_the_quadrupeds_own_file_is_the_plastic_arm():
+def test_the_quadrupeds_own_file_starts_the_plastic_arm():
     own = load_config(ROOT / "envs/quadruped/quadruped.toml", {"score_every": 0})
-    assert own == read_study(PAPER / "table1.toml")["plastic"][0]
+    assert own == read_study(PAPER / "starts.toml")["plastic"][0]
 
 
 def test_the_classroom_study_is_a_part_of_the_full_one():

@@ -48,17 +48,17 @@ def _urdf(robot: int, client: int) -> str:
         mass, shapes, parent = mass + own_mass, shapes + _capsule(centre), "torso"
         for joint in (stub + 1, stub + 3):
             info, limb = pybullet.getJointInfo(robot, joint, client), dynamics(joint + 1)
-            legs += _link(f"limb{joint}", *limb, _capsule(limb[3]))  # type: ignore[call-arg]
+            legs += _link(f"limb{joint}", _capsule(limb[3]), *limb)
             legs += f"""<joint name="joint{joint}" type="revolute">
                 <parent link="{parent}"/><child link="limb{joint}"/>
                 <origin xyz="{_words(2 * centre)}"/><axis xyz="{_words(info[13])}"/>
                 <limit lower="{info[8]}" upper="{info[9]}"/></joint>"""
             parent, centre = f"limb{joint}", limb[3]
-    torso = _link("torso", mass, friction, inertia, origin, shapes)
+    torso = _link("torso", shapes, mass, friction, inertia, origin)
     return f'<robot name="quadruped">{torso}{legs}</robot>'
 
 
-def _link(name: str, mass: Any, friction: Any, inertia: Any, centre: Any, shapes: str) -> str:
+def _link(name: str, shapes: str, mass: Any, friction: Any, inertia: Any, centre: Any) -> str:
     return f"""<link name="{name}">{shapes}
         <contact><lateral_friction value="{friction}"/></contact>
         <inertial><origin xyz="{_words(centre)}"/><mass value="{mass}"/>
