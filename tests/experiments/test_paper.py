@@ -75,7 +75,8 @@ def test_each_study_of_the_papers_recipe_has_the_same_one(file, arm):
     assert replace(found.policy, bound="none") == paper.policy
     own = found.search
     assert replace(own, population=500, learning_rate=0.2) == paper.search
-    assert own.learning_rate == pytest.approx(0.2 * (own.population / 500) ** 0.5, rel=0.03)
+    scale = 1 if file.startswith("studies/") else (own.population / 500) ** 0.5
+    assert own.learning_rate == pytest.approx(0.2 * scale, rel=0.03)
 
 
 def test_the_quadrupeds_own_file_starts_the_plastic_arm():
