@@ -62,21 +62,19 @@ def test_the_best_seed_is_chosen_without_the_unseen_body():
 
 
 @pytest.mark.parametrize(
-    ("file", "arm"),
+    ("file", "arm", "rate"),
     [
-        ("table1", "paper-rule"),
-        ("ablations", "ABCD-eta"),
-        ("studies/quadruped", "hebbian"),
-        ("studies/car", "hebbian"),
+        ("table1", "paper-rule", 0.07),  # scaled to a smaller population
+        ("ablations", "ABCD-eta", 0.07),
+        ("studies/quadruped", "hebbian", 0.2),
+        ("studies/car", "hebbian", 0.2),
     ],
 )
-def test_each_study_of_the_papers_recipe_has_the_same_one(file, arm):
+def test_each_study_of_the_papers_recipe_has_the_same_one(file, arm, rate):
     paper, found = load_config("ant-paper"), read_study(PAPER / f"{file}.toml")[arm][0]
     assert replace(found.policy, bound="none") == paper.policy
-    own = found.search
-    assert replace(own, population=500, learning_rate=0.2) == paper.search
-    scale = 1 if file.startswith("studies/") else (own.population / 500) ** 0.5
-    assert own.learning_rate == pytest.approx(0.2 * scale, rel=0.03)
+    assert replace(found.search, population=500, learning_rate=0.2) == paper.search
+    assert found.search.learning_rate == rate
 
 
 def test_the_quadrupeds_own_file_starts_the_plastic_arm():
