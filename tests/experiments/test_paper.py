@@ -62,17 +62,17 @@ def test_the_best_seed_is_chosen_without_the_unseen_body():
 
 
 @pytest.mark.parametrize(
-    ("file", "arm", "rate"),
+    ("file", "arm", "rate", "hidden"),
     [
-        ("table1", "paper-rule", 0.07),  # scaled to a smaller population
-        ("ablations", "ABCD-eta", 0.07),
-        ("studies/quadruped", "hebbian", 0.2),
-        ("studies/car", "hebbian", 0.2),
+        ("table1", "paper-rule", 0.07, (128, 64)),  # scaled to a smaller population
+        ("ablations", "ABCD-eta", 0.07, (16,)),
+        ("studies/quadruped", "hebbian", 0.2, (128, 64)),
+        ("studies/car", "hebbian", 0.2, (128, 64)),
     ],
 )
-def test_each_study_of_the_papers_recipe_has_the_same_one(file, arm, rate):
+def test_each_study_of_the_papers_recipe_has_the_same_one(file, arm, rate, hidden):
     paper, found = load_config("ant-paper"), read_study(PAPER / f"{file}.toml")[arm][0]
-    assert replace(found.policy, bound="none") == paper.policy
+    assert replace(found.policy, bound="none") == replace(paper.policy, hidden=hidden)
     assert replace(found.search, population=500, learning_rate=0.2) == paper.search
     assert found.search.learning_rate == rate
 
