@@ -64,8 +64,13 @@ def _legend(figure: Figure, looks: Mapping[str, dict[str, Any]]) -> None:
 
 
 @styled
-def learning_curves(groups: Mapping[str, Run | Sequence[Run]]) -> Figure:
-    """Fitness, and the agent's own score, against steps and time. A group shares a colour."""
+def learning_curves(groups: Mapping[str, Run | Sequence[Run]], window: int = 1) -> Figure:
+    """Fitness, and the agent's own score, against steps and time. A group shares a colour.
+
+    Each point is the mean of the `window` values around it.
+    """
+    from scipy.ndimage import uniform_filter1d
+
     grouped = {name: [runs] if isinstance(runs, Run) else runs for name, runs in groups.items()}
     curves = [(name, run.metrics) for name, runs in grouped.items() for run in runs]
     fitness = {run.config.task.fitness for runs in grouped.values() for run in runs}
@@ -83,8 +88,8 @@ def learning_curves(groups: Mapping[str, Run | Sequence[Run]]) -> Figure:
     for (by_steps, by_time), (column, label) in zip(axes, panels.items(), strict=True):
         for name, rows in curves:
             known = [row for row in rows if row[column] is not None]
-            values, dots = [row[column] for row in known], "." if len(known) < 40 else None
-            look = looks[name] | {"lw": 1.1, "marker": dots}
+            values = uniform_filter1d([float(row[column]) for row in known], window)
+            look = looks[name] | {"lw": 1.1, "marker": "." if len(known) < 40 else None}
             by_steps.plot([row["env_steps"] for row in known], values, **look)
             by_time.plot([row["seconds"] / 60 for row in known], values, **look)
         by_steps.set_ylabel(label)

@@ -15,6 +15,8 @@ from metahebb import plots
 from metahebb.comparison import Comparison
 from metahebb.specs import nest
 
+ARMS = ("plastic", "static", "paper-rule")  # in the order of their colours
+WINDOW = 15
 BIRTHS = {"random at birth": "ABCD-eta", "evolved birth weights": "evolved-birth"}
 
 
@@ -50,8 +52,9 @@ def _figures(folder: Path) -> Iterator[tuple[str, Figure]]:
     yield "05-lesion", _weights(paper["lesioned"])
     yield "05-lesion-recovery", plots.recovery(against_undisturbed("lesioned"), first, first + 1)
     yield "06-trajectories", plots.weight_trajectories(paper["paths"], paper["shares"])
-    yield "07-training-starts", plots.learning_curves(Comparison(folder / "starts").runs)
-    yield "07-training", plots.learning_curves(Comparison(folder / "table1").runs)
+    for name, study in (("07-training-starts", "starts"), ("07-training", "table1")):
+        runs = Comparison(folder / study).runs
+        yield name, plots.learning_curves({arm: runs[arm] for arm in ARMS if arm in runs}, WINDOW)
     variants = {arm: ablations.by_seed(arm, "seen") for arm in ablations.runs}
     del variants[BIRTHS["evolved birth weights"]]
     yield "08-variants", plots.bodies_by_arm({"a dot is a seed": variants}, ablations.label)

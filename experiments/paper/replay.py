@@ -8,10 +8,10 @@ import numpy as np
 
 from experiments.paper import table
 from experiments.paper.training import is_toy
-from metahebb import InputError, Probe, plots, storage, tables
+from metahebb import InputError, Probe, Run, plots, storage, tables
 from metahebb.comparison import Comparison
 from metahebb.evaluation import summarise
-from metahebb.examiner import Examiner, examine
+from metahebb.examiner import Bodies, Examiner, examine
 from metahebb.recording import follow, record_life
 from metahebb.rollout import sound
 from metahebb.workers import Workers
@@ -23,38 +23,48 @@ FIRST_SEED = 1000
 FREEZES = (0, 5, 10, 20, 30, 50, 80, 150, 300)
 # As shares of a life of 960 steps: 100 steps of saturation from step 300, and a lesion there.
 DISTURBANCE = (300 / 960, 400 / 960)
+DISTURBED = "front-right"  # the seen body in which the best paper-rule agent goes further
+
+Runs = dict[tuple[str, int], Run]
 
 
 def replay(folder: Path) -> None:
-    episodes, lives = (2, 2) if is_toy(folder) else (100, 10)
     found = Comparison(folder / "table1", test=False)
     if found.unfinished or {*PLASTIC_ARMS, "static"} - set(found.runs):
         raise InputError(f"{folder} has unfinished runs; finish them with --retrain --out {folder}")
-    examiners = {
-        (arm, run.config.seed): examine(
-            run, list(table.BODIES), test=True, probe=Probe(), env=None, rule=None
-        )[0]
-        for arm, runs in found.runs.items()
-        for run in runs
-    }
+    runs = {(arm, run.config.seed): run for arm, runs in found.runs.items() for run in runs}
     with Workers() as pool:
-        rows = [
-            {"arm": arm, "seed": seed, "body": body, "episode_seed": episode["seed"]}
-            | {"distance": _rounded(episode["return"]), "steps": episode["steps"]}
-            for (arm, seed), examiner in examiners.items()
-            for body, scores in summarise(
-                examiner, list(table.BODIES), episodes, FIRST_SEED, workers=pool
-            )["bodies"].items()
-            for episode in scores["episodes"]
-        ]
-        storage.write_text(folder / table.EPISODES, tables.to_csv(rows))
-        distances = table.read(folder)
-        arrays: dict[str, Any] = {}
-        for arm in PLASTIC_ARMS:
-            best = examiners[arm, table.ranked(distances[arm])[-1]]
-            inside = _look_inside(best, range(FIRST_SEED, FIRST_SEED + lives), pool)
-            arrays |= {f"{arm}/{name}": values for name, values in inside.items()}
-    arrays |= {f"pictures/{body}": _picture(best, body) for body in table.BODIES}
+        _score(folder, runs, pool)
+        _record(folder, runs, pool)
+
+
+def _examiner(run: Run, bodies: Bodies) -> Examiner:
+    return examine(run, bodies, test=True, probe=Probe(), env=None, rule=None)[0]
+
+
+def _score(folder: Path, runs: Runs, pool: Workers) -> None:
+    bodies, episodes = list(table.BODIES), 2 if is_toy(folder) else 100
+    rows = [
+        {"arm": arm, "seed": seed, "body": body, "episode_seed": episode["seed"]}
+        | {"distance": _rounded(episode["return"]), "steps": episode["steps"]}
+        for (arm, seed), run in runs.items()
+        for body, scores in summarise(
+            _examiner(run, bodies), bodies, episodes, FIRST_SEED, workers=pool
+        )["bodies"].items()
+        for episode in scores["episodes"]
+    ]
+    storage.write_text(folder / table.EPISODES, tables.to_csv(rows))
+
+
+def _record(folder: Path, runs: Runs, pool: Workers) -> None:
+    distances, arrays = table.read(folder), dict[str, Any]()
+    seeds = range(FIRST_SEED, FIRST_SEED + (2 if is_toy(folder) else 10))
+    for arm in PLASTIC_ARMS:
+        best = runs[arm, table.ranked(distances[arm])[-1]]
+        examiner = _examiner(best, table.BODIES)
+        inside = _look_inside(examiner, seeds, pool) | _disturb(best, examiner.survey.steps, seeds)
+        arrays |= {f"{arm}/{name}": values for name, values in inside.items()}
+    arrays |= {f"pictures/{body}": _picture(examiner, body) for body in table.BODIES}
     with storage.replacing(folder / LIVES) as file:
         np.savez_compressed(file, **arrays)
 
@@ -65,25 +75,32 @@ def _rounded(distance: float | None) -> float | None:
 
 def _look_inside(examiner: Examiner, seeds: range, pool: Workers) -> dict[str, Any]:
     steps = examiner.survey.steps
-    first, last = (round(share * steps) for share in DISTURBANCE)
     freezes = [*(step for step in FREEZES if step < steps), steps]
     frozen = examiner.sweep(table.SEEN, [Probe(freeze=step) for step in freezes], seeds, pool)
-    found = {"disturbance": (first, last), "freezes": freezes, "frozen": sound(frozen, "return")}
+    weights = {b: record_life(examiner, b, seeds[0], Probe()).weights for b in table.BODIES}
+    paths, shares = plots.weight_paths(weights)
+    found = {"freezes": freezes, "frozen": sound(frozen, "return"), "shares": shares}
+    return found | {f"paths/{body}": path.astype(np.float32) for body, path in paths.items()}
+
+
+def _disturb(run: Run, steps: int, seeds: range) -> dict[str, Any]:
+    # Under the paper's protocol saturation ends every life, and leaves no recovery to see.
+    kwargs = run.config.task.bodies[DISTURBED].kwargs | {"grace": steps}
+    examiner = _examiner(run, {"deathless": {"split": "validation", "kwargs": kwargs}})
+    first, last = (round(share * steps) for share in DISTURBANCE)
+    found: dict[str, Any] = {"disturbance": (first, last)}
     for name, probe, moments in (
         ("undisturbed", Probe(), (0, 10, steps)),
         ("saturated", Probe(saturate=(first, last)), ()),
         ("lesioned", Probe(lesion=first), (first, first + 1, last)),
     ):
-        # A life that has ended earns nothing.
         found[f"{name}/rewards"] = rewards = np.zeros((len(seeds), steps), np.float32)
         for row, seed in enumerate(seeds):
-            life = record_life(examiner, "intact", seed, probe)
-            rewards[row, : len(life.reward)] = life.reward
+            life = record_life(examiner, "deathless", seed, probe)
+            rewards[row] = life.reward
             for step, layers in life.moments(*moments if row == 0 else ()).items():
                 found |= {f"{name}/weights/{step}/{i}": layer for i, layer in enumerate(layers)}
-    weights = {b: record_life(examiner, b, seeds[0], Probe()).weights for b in table.BODIES}
-    paths, found["shares"] = plots.weight_paths(weights)
-    return found | {f"paths/{body}": path.astype(np.float32) for body, path in paths.items()}
+    return found
 
 
 def _picture(examiner: Examiner, body: str) -> np.ndarray:
