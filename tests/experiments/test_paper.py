@@ -11,6 +11,7 @@ from experiments.paper import table
 from experiments.paper.__main__ import main
 from experiments.paper.replay import FIRST_SEED
 from experiments.paper.training import TOY_NOTE
+from metahebb import plots, tables
 from metahebb.specs import load_config
 from metahebb.study_files import read_study
 from tests.helpers import ROOT
@@ -87,3 +88,19 @@ def test_the_classroom_study_is_a_part_of_the_full_one():
     assert read_study(PAPER / "studies/classroom.toml") == {
         arm: full[arm][:3] for arm in ("plastic", "static")
     }
+
+
+def test_the_results_page_shows_the_committed_episodes():
+    folder = ROOT / "results/paper"
+    arms = table.read(folder)
+    counts = [len(cell) for arm in arms.values() for seed in arm.values() for cell in seed.values()]
+    assert counts == [100] * 27
+    assert tables.to_markdown(table.rows(arms)) in (folder / "README.md").read_text("utf-8")
+
+
+def test_a_smoothed_curve_is_the_mean_of_its_neighbours():
+    run = metahebb.Run(ROOT / "results/paper/table1/plastic/seed-0")
+    fitness = [row["fitness_mean"] for row in run.metrics]
+    plain, smooth = (plots.learning_curves({"": run}, n).axes[0].lines[0] for n in (1, 5))
+    assert plain.get_ydata() == pytest.approx(fitness)
+    assert smooth.get_ydata()[2:-2] == pytest.approx(np.convolve(fitness, [0.2] * 5, "valid"))
