@@ -12,7 +12,7 @@ from metahebb.workers import worker_count
 
 HERE = Path(__file__).parent
 # Rough training steps a second on one core, for the estimate of the time.
-SPEEDS = {"starts": 11_000, "table1": 7_000, "ablations": 17_000}
+SPEEDS = {"starts": 11_000, "table1": 7_000, "ablations": 25_000}
 TOY_FILE = "toy-size.txt"
 TOY_NOTE = "TOY SIZE: a check of the pipeline, and no result"
 _TOY = nest({"search.population": 4, "task.max_steps": 12, "task.episode_steps": 6})
