@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -33,8 +34,8 @@ from tests.helpers import cli, random_agent, toy
         ("train CartPole-v1 --task.physics fast", "needs a MuJoCo env"),
         ("train CartPole-v1 --task.fitness distance", "x_position"),
         ("train Hopper-v5 --task.fitness info.x_velocty", 'did you mean "x_velocity"'),
-        (f"check {toy('Talking')}", "Text is not supported"),
-        (f"check {toy('Targit')}", 'did you mean "Target"'),
+        (f"check {shlex.quote(toy('Talking'))}", "Text is not supported"),
+        (f"check {shlex.quote(toy('Targit'))}", 'did you mean "Target"'),
         ("resume nothing", "not a run folder"),
         ("eval demo --episodes 0", "episodes should be from 1"),
         ("eval demo --probe.average", "need freeze"),
@@ -43,7 +44,7 @@ from tests.helpers import cli, random_agent, toy
     ],
 )
 def test_bad_input_gets_status_2_one_line_and_no_files(words, message, capsys):
-    assert main(words.split()) == 2
+    assert main(shlex.split(words)) == 2
     error = capsys.readouterr().err
     assert error.startswith("error: ") and message in error and error.count("\n") == 1
     assert not list(Path().iterdir())

@@ -44,7 +44,7 @@ def test_a_deep_plastic_network_matches_a_plain_loop():
     genes, weights, inputs, _, outputs, last = live(make_policy(config, boxes(3, 2)), 3)
     for x, output in zip(inputs, outputs, strict=True):
         for layer, w in enumerate(weights):
-            pre = np.append(x, 1)
+            pre = np.concatenate([x, [1]])
             x = np.tanh(pre @ w)
             a, b, c, d, eta = (genes[f"{name}/{layer}"] for name in [*"ABCD", "eta"])
             w += eta * (a * np.outer(pre, x) + b * pre[:, None] + c * x + d)

@@ -51,6 +51,7 @@ def test_iterative_learning_fits_what_fixed_weights_cannot():
 
 
 def test_evolution_rediscovers_oja():
-    rule, *misses = values(unsupervised.rediscover_oja)
-    np.testing.assert_allclose(rule, [1, 0, 0, 0, -1], atol=0.1)
+    (a, b, c, d, o), *misses = values(unsupervised.rediscover_oja)
+    np.testing.assert_allclose([a, d, o], [1, 0, -1], atol=0.03)
+    assert max(abs(b), abs(c)) < 0.25  # on data of zero mean they hardly matter, so they drift
     assert max(misses) < 0.15
