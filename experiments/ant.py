@@ -7,8 +7,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-from metahebb import Run, storage, tables
-from metahebb.agents import DEMO
+from metahebb import Run
+from metahebb.output import tables
+from metahebb.runs.agent import DEMO
+from metahebb.system.files import write_text
 
 SEEDS = range(10, 15)
 
@@ -25,7 +27,7 @@ def main() -> None:
             assert scores is not None
             seen = {b: round(scores["bodies"][b]["distance_mean"], 1) for b in run.config.task.seen}
             rows.append({"seed": seed, "seconds": seconds, **seen})
-        storage.write_text(Path("results/ant-seeds.csv"), tables.to_csv(rows))
+        write_text(Path("results/ant-seeds.csv"), tables.to_csv(rows))
         rows.sort(key=lambda row: min(row["intact"], row["front-right"]))
         shutil.copyfile(runs[rows[len(rows) // 2]["seed"]].agent_file, DEMO)
 

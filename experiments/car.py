@@ -7,8 +7,8 @@ import psutil
 
 import metahebb
 from experiments.benchmark.training import resident_bytes
-from metahebb import storage
-from metahebb.specs import load_config
+from metahebb.config.specs import load_config
+from metahebb.system.files import write_json
 
 
 def main() -> None:
@@ -31,7 +31,7 @@ def main() -> None:
             "training length": short["bodies"]["intact"],
             "full length": (run.scores() or {})["bodies"]["intact"],
         }
-    storage.write_json(out / "scores.json", found)
+    write_json(out / "scores.json", found)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from metahebb import storage, tables
 from metahebb.config import SearchConfig
-from metahebb.search import Search
+from metahebb.output import tables
+from metahebb.system.files import write_text
+from metahebb.training.search import Search
 
 POPULATION, GENERATIONS, SEEDS = 64, 300, 3
 
@@ -47,7 +48,7 @@ def main() -> None:
                         case | {"decades": round(decades, 2), "milliseconds": round(cost, 1)}
                     )
                     print(rows[-1], flush=True)
-    storage.write_text(Path("results/covariance.csv"), tables.to_csv(rows))
+    write_text(Path("results/covariance.csv"), tables.to_csv(rows))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ import gymnasium as gym
 import numpy as np
 
 import metahebb
-from metahebb import storage, tables
+from metahebb.output import tables
+from metahebb.system.files import write_text
 
 ENVS = [
     "CartPole-v1",
@@ -52,7 +53,7 @@ def main() -> None:
             }
         )
         print(rows[-1], flush=True)
-        storage.write_text(Path("results/defaults.csv"), tables.to_csv(rows))
+        write_text(Path("results/defaults.csv"), tables.to_csv(rows))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,9 @@ import psutil
 
 import metahebb
 from experiments.benchmark.training import resident_bytes
-from metahebb import Run, storage
+from metahebb import Run
+from metahebb.runs.formats import FORMAT_VERSION, save_container
+from metahebb.system.files import write_json
 
 RESULTS = Path("results/faults.json").resolve()
 ENV = """
@@ -61,7 +63,7 @@ class Command:
             text=True,
         )
 
-    def part_way(self) -> "Command":
+    def part_way(self) -> Command:
         generation = draw.randint(1, 40)
         while not self._run.exists or len(self._run.metrics) < generation:
             assert self.process.poll() is None, self.process.stderr.read()
@@ -152,7 +154,7 @@ def bad_checkpoint(run: Run) -> bool:
     whole, agent = file.read_bytes(), run.agent_file.read_bytes()
     file.write_bytes(whole[: draw.randrange(len(whole))])
     fine &= Command(run).ends(2, "is damaged")
-    storage.save(file, "checkpoint", {"format_version": storage.FORMAT_VERSION + 1}, {})
+    save_container(file, "checkpoint", {"format_version": FORMAT_VERSION + 1}, {})
     fine &= Command(run).ends(2, "upgrade metahebb")
     file.write_bytes(whole)
     return fine and run.agent_file.read_bytes() == agent
@@ -170,7 +172,7 @@ def changed_mujoco(run: Run) -> bool:
     """The run's record is edited to name an older version."""
     fine, meta = interrupted(run), json.loads(run.meta_file.read_text())
     meta["versions"]["mujoco"] = "3.0.0"
-    storage.write_json(run.meta_file, meta)
+    write_json(run.meta_file, meta)
     return fine and Command(run).ends(0, "mujoco 3.0.0 is now")
 
 
@@ -213,7 +215,7 @@ def main() -> None:
                 whole.append(fine and outcome(run) == expected)
             rows.append({"fault": name, "runs": len(whole), "whole": sum(whole)})
             print(rows[-1], flush=True)
-        storage.write_json(RESULTS, {"faults": rows, "kills": landings, "megabytes": memory()})
+        write_json(RESULTS, {"faults": rows, "kills": landings, "megabytes": memory()})
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import jax
 
 import metahebb
 from experiments.benchmark.training import time_training
-from metahebb.workers import Workers
+from metahebb.parallel.workers import Workers
 
 
 def main() -> int:

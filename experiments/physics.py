@@ -16,8 +16,10 @@ import mujoco.batch
 import numpy as np
 
 import metahebb
-from metahebb import Run, storage, tables
+from metahebb import Run
+from metahebb.output import tables
 from metahebb.simulators.steppers import STATE
+from metahebb.system.files import write_text
 
 SECONDS = 221.054
 TRAINED = Path("results/physics.csv")
@@ -79,7 +81,7 @@ def one_step_errors() -> list[dict[str, Any]]:
 
 
 def main() -> None:
-    storage.write_text(Path("results/integrators.csv"), tables.to_csv(one_step_errors()))
+    write_text(Path("results/integrators.csv"), tables.to_csv(one_step_errors()))
     rows: Any = list(csv.DictReader(TRAINED.read_text().splitlines())) if TRAINED.exists() else []
     done = {(row["arm"], int(row["seed"])) for row in rows}
     for arm, seed in ((a, s) for a in SEEDS for s in range(SEEDS[a]) if (a, s) not in done):
@@ -88,7 +90,7 @@ def main() -> None:
             bodies = metahebb.evaluate(run, ["intact", "front-right"], env="ant-plain")["bodies"]
         distances = {name: round(body["distance_mean"], 1) for name, body in bodies.items()}
         rows.append({"arm": arm, "seed": seed, "seconds": seconds, "env_steps": steps, **distances})
-        storage.write_text(TRAINED, tables.to_csv(rows))
+        write_text(TRAINED, tables.to_csv(rows))
 
 
 if __name__ == "__main__":

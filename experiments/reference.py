@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from metahebb.config import Body, Config, Edit, Fence, Probe, Wrapper
-from metahebb.flags import settings
-from metahebb.specs import to_toml
-from metahebb.study_files import StudyFile
-from metahebb.validation import choices
+from metahebb.config.schema import settings
+from metahebb.config.tables import to_toml
+from metahebb.config.validation import choices
+from metahebb.studies.study_file import StudyFile
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 SECTIONS = {

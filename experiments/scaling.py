@@ -10,11 +10,11 @@ import numpy as np
 
 from experiments.benchmark.training import time_training
 from experiments.clusters import loopback_cluster
-from metahebb import storage
-from metahebb.clusters import Cluster
-from metahebb.runs import describe_machine
-from metahebb.studies import CORES_FOR_A_RUN
-from metahebb.workers import Workers
+from metahebb.parallel.cluster import Cluster
+from metahebb.parallel.workers import Workers
+from metahebb.runs.metadata import describe_machine
+from metahebb.studies.running import CORES_FOR_A_RUN
+from metahebb.system.files import write_json
 
 CASES: dict[str, dict[str, Any]] = {
     "default network": {"search.population": 256},
@@ -90,7 +90,7 @@ def main() -> None:
                 f"projection to {n} cores": project(found, n) for n in (64, 1024)
             }
             print(name, results[name], flush=True)
-    storage.write_json(Path("results/scaling.json"), results)
+    write_json(Path("results/scaling.json"), results)
 
 
 if __name__ == "__main__":

@@ -4,39 +4,39 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from metahebb.agents import Agent as Agent
-    from metahebb.agents import load as load
-    from metahebb.checking import check as check
     from metahebb.config import Probe as Probe
     from metahebb.errors import InputError as InputError
     from metahebb.errors import RunError as RunError
-    from metahebb.evaluation import evaluate as evaluate
-    from metahebb.plasticity import Rule as Rule
-    from metahebb.recording import record as record
-    from metahebb.reports import report as report
-    from metahebb.runs import Run as Run
-    from metahebb.studies import study as study
-    from metahebb.training import resume as resume
-    from metahebb.training import train as train
-    from metahebb.video import render as render
+    from metahebb.policy.plasticity import Rule as Rule
+    from metahebb.reports.page import report as report
+    from metahebb.reports.video import render as render
+    from metahebb.runs.agent import Agent as Agent
+    from metahebb.runs.agent import load as load
+    from metahebb.runs.folder import Run as Run
+    from metahebb.scoring.evaluation import evaluate as evaluate
+    from metahebb.scoring.recording import record as record
+    from metahebb.studies.running import study as study
+    from metahebb.training.checking import check as check
+    from metahebb.training.lifecycle import resume as resume
+    from metahebb.training.lifecycle import train as train
 
 # Imported on first use, so that `--help` and a starting worker do not wait for JAX.
 _HOMES = {
-    "Agent": "agents",
+    "Agent": "runs.agent",
     "InputError": "errors",
-    "Probe": "config",
-    "Rule": "plasticity",
-    "Run": "runs",
+    "Probe": "config.probe",
+    "Rule": "policy.plasticity",
+    "Run": "runs.folder",
     "RunError": "errors",
-    "check": "checking",
-    "evaluate": "evaluation",
-    "load": "agents",
-    "record": "recording",
-    "render": "video",
-    "report": "reports",
-    "resume": "training",
-    "study": "studies",
-    "train": "training",
+    "check": "training.checking",
+    "evaluate": "scoring.evaluation",
+    "load": "runs.agent",
+    "record": "scoring.recording",
+    "render": "reports.video",
+    "report": "reports.page",
+    "resume": "training.lifecycle",
+    "study": "studies.running",
+    "train": "training.lifecycle",
 }
 __all__ = list(_HOMES)
 

@@ -38,7 +38,7 @@ def users_code() -> Iterator[None]:
     """
     try:
         yield
-    except (InputError, RunError):
+    except InputError, RunError:
         raise
     except (Exception, SystemExit) as error:
         report = traceback.TracebackException.from_exception(error)

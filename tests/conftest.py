@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     """Compiling is half of a short run, so all processes of one test session share theirs."""
-    if not hasattr(config, "workerinput"):
+    if COMPILED not in os.environ:
         folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         config.add_cleanup(folder.cleanup)
         os.environ[COMPILED] = folder.name

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 import metahebb
-from metahebb.agents import Agent
-from metahebb.plans import make_plan
-from metahebb.specs import load_config, nest
-from metahebb.usercode import Code
+from metahebb.config.specs import load_config
+from metahebb.config.tables import nest
+from metahebb.runs.agent import Agent
+from metahebb.training.planning import make_plan
 
 ROOT = Path(__file__).parents[1]
 TOYS = ROOT / "tests" / "toys.py"
@@ -26,7 +26,7 @@ def toy(name):
 
 
 def plan_for(spec, **settings):
-    return make_plan(load_config(spec, nest(settings)), Code())
+    return make_plan(load_config(spec, nest(settings)))
 
 
 def random_agent(spec, scale=0.1, **settings):
@@ -34,7 +34,7 @@ def random_agent(spec, scale=0.1, **settings):
     plan = plan_for(spec, **settings)
     genome = scale * np.random.default_rng(0).standard_normal(plan.genome.size, np.float32)
     rule = plan.policy.rule if plan.config.policy.rule else None
-    return Agent(plan.config, plan.setup.spaces, genome, plan.moments, 0, rule)
+    return Agent(plan.config, plan.spaces, genome, plan.moments, 0, rule)
 
 
 def command(*words):

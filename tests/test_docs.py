@@ -15,7 +15,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "envs/READM
 EXAMPLE = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.M | re.S)
 
 
-@pytest.mark.parametrize("page", ["environments", "python", "studies", "training"])
+@pytest.mark.parametrize("page", ["bodies", "environments", "python", "studies", "training"])
 def test_the_examples_run(page):
     shutil.copytree(ROOT / "envs", "envs")
     examples = EXAMPLE.findall((ROOT / f"docs/{page}.md").read_text("utf-8"))

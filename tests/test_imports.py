@@ -22,7 +22,7 @@ def test_imports_run_one_way():
     graph = imports()
     del graph["metahebb"]  # it loads each public name only on first use
     order = list(graphlib.TopologicalSorter(graph).static_order())
-    assert order.index("metahebb.rollout") < order.index("metahebb.training")
+    assert order.index("metahebb.rollout.host") < order.index("metahebb.training.lifecycle")
 
 
 def test_only_one_module_knows_each_engine():
@@ -31,6 +31,6 @@ def test_only_one_module_knows_each_engine():
     def users(library):
         return {m for m, names in graph.items() if library in {n.split(".")[0] for n in names}}
 
-    assert users("evosax") == {"metahebb.search"}
-    assert users("ray") == {"metahebb.clusters"}
+    assert users("evosax") == {"metahebb.training.search"}
+    assert users("ray") == {"metahebb.parallel.cluster"}
     assert not users("envs") | users("experiments")

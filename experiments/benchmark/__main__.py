@@ -11,10 +11,10 @@ import numpy as np
 
 from experiments.benchmark import floors, interfaces, peers
 from experiments.benchmark.training import time_training
-from metahebb import storage
-from metahebb.runs import describe_machine
-from metahebb.specs import load_config
-from metahebb.workers import Workers
+from metahebb.config.specs import load_config
+from metahebb.parallel.workers import Workers
+from metahebb.runs.metadata import describe_machine
+from metahebb.system.files import read_json, write_json
 
 Cases = Iterator[tuple[str, dict[str, Any]]]
 
@@ -175,7 +175,7 @@ def main() -> None:
     options = parser.parse_args()
     if set(options.groups) - set(GROUPS):
         parser.error(f"the groups are {', '.join(GROUPS)}")
-    results = storage.read_json(options.out) if options.groups and options.out.exists() else {}
+    results = read_json(options.out) if options.groups and options.out.exists() else {}
     for group in options.groups or GROUPS:
         results |= describe_machine() | {group: {}}
         with Workers() as workers:
@@ -188,7 +188,7 @@ def main() -> None:
                     flush=True,
                 )
         options.out.parent.mkdir(parents=True, exist_ok=True)
-        storage.write_json(options.out, results)
+        write_json(options.out, results)
 
 
 if __name__ == "__main__":

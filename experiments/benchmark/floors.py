@@ -7,10 +7,13 @@ from unittest import mock
 import mujoco
 import mujoco.batch
 
-from metahebb.rollout import Block, Rollout
-from metahebb.setups import Setup
+from metahebb.rollout.episodes import Block
+from metahebb.rollout.host import HostRollout
+from metahebb.rollout.plan import Plan
+from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
 from metahebb.simulators.steppers import STATE, BatchStepper
-from metahebb.tasks import EnvMaker, quiet_physics
+from metahebb.tasks.envs import EnvMaker
+from metahebb.tasks.guards import quiet_physics
 
 Calls = list[tuple[str, tuple[Any, ...]]]
 
@@ -37,34 +40,34 @@ class _Spy:
         return noted
 
 
-def record(key: str, setup: Setup, block: Block) -> Calls:
+def record(key: str, plan: Plan, block: Block) -> Calls:
     """Live a block, and return what it asked of the physics."""
     calls: Calls = []
     with quiet_physics():
         if _kept.get("key") != key:
-            _kept.update(key=key, lanes=setup.make_lanes(), simulator=setup.make_simulator())
+            _kept.update(key=key, lanes=plan.make_lanes(), simulator=plan.make_simulator())
         simulator = _kept["simulator"]
-        if not setup.batched:
-            Rollout(_kept["lanes"], _Spy(simulator, calls), block).run()  # type: ignore[arg-type]
+        if plan.simulator is GymnasiumSimulator:
+            HostRollout(plan.config.task, _kept["lanes"], _Spy(simulator, calls), block).run()  # type: ignore[arg-type]
             return calls
         stepper = simulator.stepper
         simulator.stepper = _Spy(stepper, calls)
-        Rollout(_kept["lanes"], simulator, block).run()
+        HostRollout(plan.config.task, _kept["lanes"], simulator, block).run()
         simulator.stepper = stepper
     return [("stepper", (type(stepper), stepper._skip)), *calls]
 
 
-def replay(setup: Setup, calls: Calls) -> tuple[int, float]:
+def replay(plan: Plan, calls: Calls) -> tuple[int, float]:
     """Steps and seconds."""
     steps = sum(len(arguments[0]) for name, arguments in calls if name == "step")
     with quiet_physics():
-        if not setup.batched:
-            return steps, _env_loop(setup, calls)
+        if plan.simulator is GymnasiumSimulator:
+            return steps, _env_loop(plan, calls)
         kind, skip = calls[0][1]
-        return steps, (_batch if kind is BatchStepper else _data_loop)(calls, skip, setup.width)
+        return steps, (_batch if kind is BatchStepper else _data_loop)(calls, skip, plan.width)
 
 
-def replay_in_bullet(setup: Setup, calls: Calls, **kwargs: Any) -> tuple[int, float]:
+def replay_in_bullet(plan: Plan, calls: Calls, **kwargs: Any) -> tuple[int, float]:
     """Steps, and the seconds inside `stepSimulation` alone. `kwargs` go to the env."""
     import pybullet
 
@@ -75,9 +78,9 @@ def replay_in_bullet(setup: Setup, calls: Calls, **kwargs: Any) -> tuple[int, fl
         step(*arguments, **options)
         times.append(time.perf_counter() - began)
 
-    make, episodes = EnvMaker(setup.task), _episodes(calls)
+    make, episodes = EnvMaker(plan.config.task), _episodes(calls)
     with mock.patch.object(pybullet, "stepSimulation", timed):
-        for body in setup.task.seen.values():
+        for body in plan.config.task.seen.values():
             with make(**body.kwargs | kwargs) as env:
                 for _, (own, _, seed, _), actions in episodes:
                     if own == body:
@@ -137,9 +140,9 @@ def _data_loop(calls: Calls, skip: int, width: int) -> float:
     return seconds
 
 
-def _env_loop(setup: Setup, calls: Calls) -> float:
+def _env_loop(plan: Plan, calls: Calls) -> float:
     episodes = _episodes(calls)
-    with EnvMaker(setup.task)() as env:
+    with EnvMaker(plan.config.task)() as env:
         began = time.perf_counter()
         for _, (_, _, seed, _), actions in episodes:
             env.reset(seed=seed)

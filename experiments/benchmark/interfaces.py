@@ -14,8 +14,8 @@ import psutil
 import metahebb
 from experiments.benchmark.training import resident_bytes
 from metahebb.config import PolicyConfig
-from metahebb.lanes import Lanes, block_width
-from metahebb.policies import make_policy
+from metahebb.policy.networks import make_policy
+from metahebb.rollout.lanes import Lanes, block_width
 from metahebb.spaces import Spaces
 
 _COMMAND = [sys.executable, "-m", "metahebb"]

@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from metahebb.tasks import quiet_physics
+from metahebb.tasks.guards import quiet_physics
 
 _ENVS = 32
 

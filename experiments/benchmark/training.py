@@ -10,13 +10,13 @@ import numpy as np
 import psutil
 
 from experiments.benchmark import floors
-from metahebb.evolution import Evolution
-from metahebb.plans import make_plan
-from metahebb.rollout import Block
-from metahebb.runs import Row, Run
-from metahebb.training import configure
-from metahebb.usercode import Code
-from metahebb.workers import Workers
+from metahebb.parallel.workers import Workers
+from metahebb.rollout.episodes import Block
+from metahebb.rollout.plan import Plan
+from metahebb.runs.folder import Row, Run
+from metahebb.training.evolution import Evolution
+from metahebb.training.lifecycle import configure
+from metahebb.training.planning import make_plan
 
 Replay = Callable[..., tuple[int, float]]
 
@@ -39,7 +39,7 @@ def time_training(
         "score_every": 0,
         "generations": 1 + _MOST_GENERATIONS,
     }
-    plan = make_plan(configure(spec, settings | warm_up), Code())
+    plan = make_plan(configure(spec, settings | warm_up))
     timed: list[tuple[int, float, float]] = []  # steps, seconds, seconds at the floor's rate
     latest: dict[str, Any] = {}
 
@@ -50,7 +50,7 @@ def time_training(
                 row["env_steps"] - latest["steps"],
             )
             rate = (
-                _floor(floor, latest["key"], plan.setup, latest["block"], workers, elapsed)
+                _floor(floor, latest["key"], plan, latest["block"], workers, elapsed)
                 if floor
                 else np.nan
             )
@@ -61,19 +61,19 @@ def time_training(
 
     with tempfile.TemporaryDirectory() as folder:
         run, latest["key"] = Run(folder), folder
-        run.create(plan.config, plan.setup.files)
+        run.create(plan.config, plan.files)
         evolution = Evolution(run, plan, workers)
         # A first generation that ties would leave the compiling of `tell` to a timed one.
         genomes, state = evolution._search.ask(evolution.progress.search, 0)
         evolution._search.tell(state, genomes, np.arange(len(genomes), dtype=float))
         del genomes, state
-        play = evolution._player.play
+        play = evolution._runner.play
 
         def watched(*block: Any) -> Any:
             latest["block"] = block
             return play(*block)
 
-        evolution._player.play = watched  # type: ignore[assignment, method-assign]
+        evolution._runner.play = watched  # type: ignore[assignment, method-assign]
         with contextlib.suppress(StopIteration):
             evolution.run(time.monotonic(), report)
     steps, elapsed, at_floor = np.sum(timed, axis=0)
@@ -89,19 +89,19 @@ def time_training(
 
 
 def _floor(
-    replay: Replay, key: str, setup: Any, played: Any, workers: Workers, elapsed: float
+    replay: Replay, key: str, plan: Plan, played: Any, workers: Workers, elapsed: float
 ) -> float:
     """Steps a second of all workers together, on about a second's worth of the generation."""
     genomes, trials, *terms = played
     each = len(genomes) // workers.count
-    count = min(each, max(setup.width // len(trials), int(each / elapsed), 1))
+    count = min(each, max(plan.width // len(trials), int(each / elapsed), 1))
     episodes = range(count * len(trials))
     blocks = [
         Block(genomes[worker * each :][:count], trials, episodes, *terms)
         for worker in range(workers.count)
     ]
-    records = workers.map(floors.record, [(key, setup, block) for block in blocks])
-    done, seconds = np.sum(workers.map(replay, [(setup, calls) for calls in records]), axis=0)
+    records = workers.map(floors.record, [(key, plan, block) for block in blocks])
+    done, seconds = np.sum(workers.map(replay, [(plan, calls) for calls in records]), axis=0)
     return float(workers.count * done / seconds)
 
 

@@ -7,11 +7,14 @@ import numpy as np
 
 import metahebb
 from experiments.generalisation import RESULTS
-from metahebb import Probe, Run, storage, tables
-from metahebb.comparison import Comparison, cell
-from metahebb.examiner import Examiner, examine
-from metahebb.rollout import sound
-from metahebb.workers import Workers
+from metahebb import Probe, Run
+from metahebb.output import tables
+from metahebb.parallel.workers import Workers
+from metahebb.rollout.episodes import masked
+from metahebb.scoring.requests import make_scorer
+from metahebb.scoring.scorer import Scorer
+from metahebb.studies.comparison import Comparison, cell
+from metahebb.system.files import write_text
 
 EPISODES = 3
 LONG_LIFE = 10_000
@@ -20,18 +23,18 @@ FROZEN = Probe(freeze=300, average=True)
 
 def probe_run(run: Run, workers: Workers) -> list[dict[str, Any]]:
     """One row a body, in metres for each 1,000 steps that the life could have lasted."""
-    whole, bodies = examine(run, None, probe=Probe(), env=None, rule=None)
+    whole, bodies = make_scorer(run, None, probe=Probe(), env=None, rule=None)
     stripped = metahebb.load(run)
     for name, genes in stripped.genes.items():
         if name[0] in "ABC":
             genes[...] = 0
-    without_abc = Examiner(stripped, whole.setup, whole.survey)
+    without_abc = Scorer(stripped, whole.plan)
 
-    def metres(examiner: Examiner, probes: dict[str, Probe], episodes: int = EPISODES) -> Any:
-        trials = [examiner.trial(b, seed, probes[b]) for b in bodies for seed in range(episodes)]
-        steps = probes[bodies[0]].steps or whole.survey.steps
-        scores = examiner.play(trials, steps, workers).reshape(len(bodies), -1)
-        return (np.nanmean(sound(scores, "distance"), 1) * 1000 / steps).round(1)
+    def metres(scorer: Scorer, probes: dict[str, Probe], episodes: int = EPISODES) -> Any:
+        trials = [scorer.trial(b, seed, probes[b]) for b in bodies for seed in range(episodes)]
+        steps = probes[bodies[0]].steps or whole.facts.steps
+        scores = scorer.play(trials, steps, workers).reshape(len(bodies), -1)
+        return (np.nanmean(masked(scores, "distance"), 1) * 1000 / steps).round(1)
 
     def everywhere(probe: Probe) -> dict[str, Probe]:
         return dict.fromkeys(bodies, probe)
@@ -76,8 +79,8 @@ def main() -> None:
     with Workers() as workers:
         runs = Comparison(RESULTS).runs["plastic"]
         rows = [row for run in runs for row in probe_run(run, workers)]
-    storage.write_text(RESULTS / "probes.csv", tables.to_csv(rows))
-    storage.write_text(RESULTS / "probes.md", tables.to_markdown(summary(rows)))
+    write_text(RESULTS / "probes.csv", tables.to_csv(rows))
+    write_text(RESULTS / "probes.md", tables.to_markdown(summary(rows)))
 
 
 if __name__ == "__main__":

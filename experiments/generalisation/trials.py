@@ -7,9 +7,10 @@ from typing import Any
 
 import metahebb
 from experiments.generalisation import RESULTS
-from metahebb import storage, tables
-from metahebb.comparison import Comparison
-from metahebb.specs import flatten, read_toml
+from metahebb.config.tables import flatten, read_toml
+from metahebb.output import tables
+from metahebb.studies.comparison import Comparison
+from metahebb.system.files import write_text
 
 LOG = RESULTS / "trials.csv"
 ROUNDS = ("tuning", "long", "fenced", "finalists")
@@ -38,7 +39,7 @@ def main() -> None:
     for name in ROUNDS:
         rows |= log_round(Path(__file__).with_name(f"{name}.toml"))
     LOG.parent.mkdir(parents=True, exist_ok=True)
-    storage.write_text(LOG, tables.to_csv([rows[key] for key in sorted(rows)]))
+    write_text(LOG, tables.to_csv([rows[key] for key in sorted(rows)]))
 
 
 if __name__ == "__main__":

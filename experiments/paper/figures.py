@@ -11,9 +11,17 @@ import metahebb
 from experiments.paper import table
 from experiments.paper.replay import LIVES, PLASTIC_ARMS
 from experiments.paper.training import TOY_NOTE, is_toy
-from metahebb import plots
-from metahebb.comparison import Comparison
-from metahebb.specs import nest
+from metahebb.config.tables import nest
+from metahebb.output import plots
+from metahebb.reports.figures import (
+    bodies_by_arm,
+    coefficient_histograms,
+    freeze_curve,
+    recovery,
+    weight_trajectories,
+    weights_over_life,
+)
+from metahebb.studies.comparison import Comparison
 
 ARMS = ("plastic", "static", "paper-rule")  # in the order of their colours
 WINDOW = 15
@@ -47,25 +55,25 @@ def _figures(folder: Path) -> Iterator[tuple[str, Figure]]:
         for arm in arms
         for body, scores in zip(table.SEEN, arms[arm]["frozen"], strict=True)
     }
-    yield "03-freezing", plots.freeze_curve(paper["freezes"], frozen, "distance")
-    yield "04-saturation", plots.recovery(against_undisturbed("saturated"), first, last)
+    yield "03-freezing", freeze_curve(paper["freezes"], frozen, "distance")
+    yield "04-saturation", recovery(against_undisturbed("saturated"), first, last)
     yield "05-lesion", _weights(paper["lesioned"])
-    yield "05-lesion-recovery", plots.recovery(against_undisturbed("lesioned"), first, first + 1)
-    yield "06-trajectories", plots.weight_trajectories(paper["paths"], paper["shares"])
+    yield "05-lesion-recovery", recovery(against_undisturbed("lesioned"), first, first + 1)
+    yield "06-trajectories", weight_trajectories(paper["paths"], paper["shares"])
     for name, study in (("07-training-starts", "starts"), ("07-training", "table1")):
         runs = Comparison(folder / study).runs
         yield name, plots.learning_curves({arm: runs[arm] for arm in ARMS if arm in runs}, WINDOW)
     variants = {arm: ablations.by_seed(arm, "seen") for arm in ablations.runs}
     del variants[BIRTHS["evolved birth weights"]]
-    yield "08-variants", plots.bodies_by_arm({"a dot is a seed": variants}, ablations.label)
+    yield "08-variants", bodies_by_arm({"a dot is a seed": variants}, ablations.label)
     agent = metahebb.load(folder / "table1" / "paper-rule" / f"seed-{best}")
-    yield "09-coefficients", plots.coefficient_histograms(agent.genes)
+    yield "09-coefficients", coefficient_histograms(agent.genes)
     yield "10-birth", plots.learning_curves({k: ablations.runs[arm] for k, arm in BIRTHS.items()})
 
 
 def _weights(lives: dict[str, Any]) -> Figure:
     moments = {int(step): list(layers.values()) for step, layers in lives["weights"].items()}
-    return plots.weights_over_life(moments, lives["rewards"][0])
+    return weights_over_life(moments, lives["rewards"][0])
 
 
 @plots.styled

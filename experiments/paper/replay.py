@@ -8,13 +8,17 @@ import numpy as np
 
 from experiments.paper import table
 from experiments.paper.training import is_toy
-from metahebb import InputError, Probe, Run, plots, storage, tables
-from metahebb.comparison import Comparison
-from metahebb.evaluation import summarise
-from metahebb.examiner import Bodies, Examiner, examine
-from metahebb.recording import follow, record_life
-from metahebb.rollout import sound
-from metahebb.workers import Workers
+from metahebb import InputError, Probe, Run
+from metahebb.output import tables
+from metahebb.parallel.workers import Workers
+from metahebb.reports.figures import weight_paths
+from metahebb.rollout.episodes import masked
+from metahebb.scoring.evaluation import summarise
+from metahebb.scoring.recording import follow, record_life
+from metahebb.scoring.requests import Bodies, make_scorer
+from metahebb.scoring.scorer import Scorer
+from metahebb.studies.comparison import Comparison
+from metahebb.system.files import replacing, write_text
 
 LIVES = "lives.npz"
 PLASTIC_ARMS = ("paper-rule", "plastic")
@@ -38,8 +42,8 @@ def replay(folder: Path) -> None:
         _record(folder, runs, pool)
 
 
-def _examiner(run: Run, bodies: Bodies) -> Examiner:
-    return examine(run, bodies, test=True, probe=Probe(), env=None, rule=None)[0]
+def _scorer(run: Run, bodies: Bodies) -> Scorer:
+    return make_scorer(run, bodies, test=True, probe=Probe(), env=None, rule=None)[0]
 
 
 def _score(folder: Path, runs: Runs, pool: Workers) -> None:
@@ -49,11 +53,11 @@ def _score(folder: Path, runs: Runs, pool: Workers) -> None:
         | {"distance": _rounded(episode["return"]), "steps": episode["steps"]}
         for (arm, seed), run in runs.items()
         for body, scores in summarise(
-            _examiner(run, bodies), bodies, episodes, FIRST_SEED, workers=pool
+            _scorer(run, bodies), bodies, episodes, FIRST_SEED, workers=pool
         )["bodies"].items()
         for episode in scores["episodes"]
     ]
-    storage.write_text(folder / table.EPISODES, tables.to_csv(rows))
+    write_text(folder / table.EPISODES, tables.to_csv(rows))
 
 
 def _record(folder: Path, runs: Runs, pool: Workers) -> None:
@@ -61,11 +65,11 @@ def _record(folder: Path, runs: Runs, pool: Workers) -> None:
     seeds = range(FIRST_SEED, FIRST_SEED + (2 if is_toy(folder) else 10))
     for arm in PLASTIC_ARMS:
         best = runs[arm, table.ranked(distances[arm])[-1]]
-        examiner = _examiner(best, table.BODIES)
-        inside = _look_inside(examiner, seeds, pool) | _disturb(best, examiner.survey.steps, seeds)
+        scorer = _scorer(best, table.BODIES)
+        inside = _look_inside(scorer, seeds, pool) | _disturb(best, scorer.facts.steps, seeds)
         arrays |= {f"{arm}/{name}": values for name, values in inside.items()}
-    arrays |= {f"pictures/{body}": _picture(examiner, body) for body in table.BODIES}
-    with storage.replacing(folder / LIVES) as file:
+    arrays |= {f"pictures/{body}": _picture(scorer, body) for body in table.BODIES}
+    with replacing(folder / LIVES) as file:
         np.savez_compressed(file, **arrays)
 
 
@@ -73,20 +77,20 @@ def _rounded(distance: float | None) -> float | None:
     return None if distance is None else round(distance, 1)
 
 
-def _look_inside(examiner: Examiner, seeds: range, pool: Workers) -> dict[str, Any]:
-    steps = examiner.survey.steps
+def _look_inside(scorer: Scorer, seeds: range, pool: Workers) -> dict[str, Any]:
+    steps = scorer.facts.steps
     freezes = [*(step for step in FREEZES if step < steps), steps]
-    frozen = examiner.sweep(table.SEEN, [Probe(freeze=step) for step in freezes], seeds, pool)
-    weights = {b: record_life(examiner, b, seeds[0], Probe()).weights for b in table.BODIES}
-    paths, shares = plots.weight_paths(weights)
-    found = {"freezes": freezes, "frozen": sound(frozen, "return"), "shares": shares}
+    frozen = scorer.sweep(table.SEEN, [Probe(freeze=step) for step in freezes], seeds, pool)
+    weights = {b: record_life(scorer, b, seeds[0], Probe()).weights for b in table.BODIES}
+    paths, shares = weight_paths(weights)
+    found = {"freezes": freezes, "frozen": masked(frozen, "return"), "shares": shares}
     return found | {f"paths/{body}": path.astype(np.float32) for body, path in paths.items()}
 
 
 def _disturb(run: Run, steps: int, seeds: range) -> dict[str, Any]:
     # Under the paper's protocol saturation ends every life, and leaves no recovery to see.
     kwargs = run.config.task.bodies[DISTURBED].kwargs | {"grace": steps}
-    examiner = _examiner(run, {"deathless": {"split": "validation", "kwargs": kwargs}})
+    scorer = _scorer(run, {"deathless": {"split": "validation", "kwargs": kwargs}})
     first, last = (round(share * steps) for share in DISTURBANCE)
     found: dict[str, Any] = {"disturbance": (first, last)}
     for name, probe, moments in (
@@ -96,15 +100,15 @@ def _disturb(run: Run, steps: int, seeds: range) -> dict[str, Any]:
     ):
         found[f"{name}/rewards"] = rewards = np.zeros((len(seeds), steps), np.float32)
         for row, seed in enumerate(seeds):
-            life = record_life(examiner, "deathless", seed, probe)
+            life = record_life(scorer, "deathless", seed, probe)
             rewards[row] = life.reward
             for step, layers in life.moments(*moments if row == 0 else ()).items():
                 found |= {f"{name}/weights/{step}/{i}": layer for i, layer in enumerate(layers)}
     return found
 
 
-def _picture(examiner: Examiner, body: str) -> np.ndarray:
+def _picture(scorer: Scorer, body: str) -> np.ndarray:
     """The body as it stands at birth."""
-    with closing(follow(examiner, body, FIRST_SEED, Probe(), render_mode="rgb_array")) as life:
+    with closing(follow(scorer, body, FIRST_SEED, Probe(), render_mode="rgb_array")) as life:
         simulator: Any = next(life).simulator
         return np.array(simulator.env(0).render(), np.uint8)

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from experiments.paper.training import TOY_NOTE, is_toy
-from metahebb import InputError, storage, tables
+from metahebb import InputError
+from metahebb.output import tables
+from metahebb.system.files import write_text
 
 EPISODES = "episodes.csv"
 SEEN = ("intact", "front-right")
@@ -60,11 +62,9 @@ def write(folder: Path) -> str:
     if is_toy(folder):
         cells[0][0] = TOY_NOTE
     text = tables.to_markdown(cells)
-    storage.write_text(folder / "table1.md", text)
-    storage.write_text(folder / "table1.tex", tables.to_latex(cells))
+    write_text(folder / "table1.md", text)
+    write_text(folder / "table1.tex", tables.to_latex(cells))
     if (page := folder / "README.md").exists():
         old = page.read_text("utf-8")
-        storage.write_text(
-            page, re.sub(r"(?m)^\| arm \| seed \|.*\n(\|.*\n)+", lambda _: text, old)
-        )
+        write_text(page, re.sub(r"(?m)^\| arm \| seed \|.*\n(\|.*\n)+", lambda _: text, old))
     return text

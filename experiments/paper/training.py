@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import metahebb
-from metahebb import Run, storage
-from metahebb.specs import layer, nest, read_toml, to_toml
-from metahebb.study_files import read_study
-from metahebb.workers import worker_count
+from metahebb import Run
+from metahebb.config.tables import layer, nest, read_toml, to_toml
+from metahebb.parallel.workers import worker_count
+from metahebb.studies.study_file import read_study
+from metahebb.system.files import write_text
 
 HERE = Path(__file__).parent
 # Rough training steps a second on one core, for the estimate of the time.
@@ -29,7 +30,7 @@ def train(folder: Path, *, toy: bool) -> None:
         raise metahebb.InputError(f"{folder} holds runs of another size; choose another --out")
     folder.mkdir(parents=True, exist_ok=True)
     if toy:
-        storage.write_text(folder / TOY_FILE, f"{TOY_NOTE}\n")
+        write_text(folder / TOY_FILE, f"{TOY_NOTE}\n")
     else:
         seconds = sum(_steps_left(name, folder) / speed for name, speed in SPEEDS.items())
         cores = worker_count(None)
@@ -38,7 +39,7 @@ def train(folder: Path, *, toy: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in SPEEDS:
             file = Path(scratch, f"{name}.toml")
-            storage.write_text(file, to_toml(_study(name, folder, toy=toy)))
+            write_text(file, to_toml(_study(name, folder, toy=toy)))
             metahebb.study(file, folder / name, quiet=toy)
 
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import metahebb
-from metahebb import storage, tables
-from metahebb.comparison import INDEX, Comparison
+from metahebb.output import tables
+from metahebb.studies.comparison import INDEX, Comparison
+from metahebb.system.files import write_text
 
 RESULTS = Path("results/gymnasium")
 TASKS = ("swimmer", "hopper", "half-cheetah", "walker2d", "ant")
@@ -24,7 +25,7 @@ def main() -> None:
             )
     for name in (INDEX, "episodes.csv", "table.md", "table.tex"):  # these cover the last task alone
         (RESULTS / name).unlink()
-    storage.write_text(RESULTS / "returns.csv", tables.to_csv(rows))
+    write_text(RESULTS / "returns.csv", tables.to_csv(rows))
 
 
 if __name__ == "__main__":

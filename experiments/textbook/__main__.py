@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from experiments.textbook import errors, memories, unsupervised
 from experiments.textbook.common import Result
-from metahebb import plots, storage
+from metahebb.output import plots
+from metahebb.system.files import write_text
 
 EXPERIMENTS = [
     memories.and_gate,
@@ -48,7 +49,7 @@ def main() -> None:
         for name, values in result.found.items():
             lines.append(f"  {name}: {', '.join(f'{v:.3g}' for v in np.ravel(values))}")
     print("\n".join(lines))
-    storage.write_text(out / "results.txt", "\n".join([*lines, ""]))
+    write_text(out / "results.txt", "\n".join([*lines, ""]))
     plots.save(sheet(results), out / "sheet.png")
 
 

@@ -7,8 +7,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from metahebb import Rule, plasticity
+from metahebb import Rule
 from metahebb.config import PolicyConfig
+from metahebb.policy import plasticity
 
 
 class Result(NamedTuple):

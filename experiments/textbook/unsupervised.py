@@ -9,7 +9,7 @@ import numpy as np
 from experiments.textbook.common import Result, own_output, stretched_cloud, weight_history
 from metahebb import Rule
 from metahebb.config import SearchConfig
-from metahebb.search import Search
+from metahebb.training.search import Search
 
 INSTAR = Rule({}, lambda _, weights, pre, post, state: (post * (pre - weights), state))
 OUTSTAR = Rule({}, lambda _, weights, pre, post, state: (pre * (post - weights), state))

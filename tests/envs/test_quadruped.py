@@ -2,7 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from metahebb.usercode import load_object
+from metahebb.system.imports import load_object
 from tests.helpers import ROOT, plan_for
 
 pybullet = pytest.importorskip("pybullet")
@@ -70,7 +70,7 @@ def test_death_and_retreat_count_only_after_200_steps(kwargs, progress, height, 
 
 def test_its_spec_trains_on_reused_envs():
     plan = plan_for(ROOT / "envs/quadruped/quadruped.toml")
-    assert (plan.survey.repeatable, plan.setup.fresh, plan.setup.width) == (True, False, 8)
+    assert (plan.facts.repeatable, plan.facts.fresh, plan.width) == (True, False, 8)
 
 
 def test_fewer_substeps_keep_the_length_of_a_step():

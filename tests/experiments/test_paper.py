@@ -11,9 +11,9 @@ from experiments.paper import table
 from experiments.paper.__main__ import main
 from experiments.paper.replay import FIRST_SEED
 from experiments.paper.training import TOY_NOTE
-from metahebb import plots, tables
-from metahebb.specs import load_config
-from metahebb.study_files import read_study
+from metahebb.config.specs import load_config
+from metahebb.output import plots, tables
+from metahebb.studies.study_file import read_study
 from tests.helpers import ROOT
 
 PAPER = ROOT / "experiments/paper"

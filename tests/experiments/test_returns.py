@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from metahebb.specs import load_config
-from metahebb.study_files import read_study
+from metahebb.config.specs import load_config
+from metahebb.studies.study_file import read_study
 from tests.helpers import ROOT
 
 

@@ -1,0 +1,1 @@
+"""Edits, and what they do to a model."""

@@ -1,0 +1,81 @@
+"""Run a command, and turn the way it ends into an exit status."""
+
+import _thread
+import io
+import json
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import metahebb
+from metahebb.cli.parser import parse
+from metahebb.errors import InputError, RunError
+from metahebb.system.streams import divert_stdout
+from metahebb.system.watchdog import watchdog
+
+
+def _run(name: str, options: dict[str, Any]) -> None:
+    from metahebb.cli import printing
+    from metahebb.output import display
+
+    match name:
+        case "train":
+            metahebb.train(**options)
+        case "resume":
+            metahebb.resume(**options)
+        case "study":
+            metahebb.study(**options)
+        case "eval" if options.pop("json"):
+            with divert_stdout() as out:
+                out.write(f"{json.dumps(metahebb.evaluate(**options), indent=2)}\n".encode())
+        case "eval":
+            display.scores(metahebb.evaluate(**options))
+        case "render":
+            display.say(f"Wrote {metahebb.render(**options)}")
+        case "report":
+            display.say(f"Wrote {metahebb.report(*options.pop('folders'), **options)}")
+        case "check":
+            printing.findings(metahebb.check(**options))
+        case "demo":
+            printing.demo(metahebb.evaluate("demo", episodes=2))
+        case "list":
+            printing.catalogue()
+
+
+def _interrupt(*_: object) -> NoReturn:
+    raise KeyboardInterrupt
+
+
+def _unraisable(report: Any) -> None:
+    """An interrupt that lands in JAX's garbage-collection callback would be lost: send it again."""
+    if report.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, _thread.interrupt_main, [signal.SIGTERM]).start()
+    else:
+        sys.__unraisablehook__(report)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0 done, 1 failure, 2 bad input, 130 interrupted."""
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack a character
+    signal.signal(signal.SIGTERM, _interrupt)  # a scheduler's way to say Ctrl-C
+    watchdog.enabled = arguments is None  # only a process of its own may be ended
+    sys.unraisablehook = _unraisable
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    try:
+        _run(*parse(list(sys.argv[1:] if arguments is None else arguments)))
+    except (InputError, RunError, OSError, KeyboardInterrupt) as error:
+        interrupted = isinstance(error, KeyboardInterrupt)
+        lines = [
+            "interrupted" if interrupted else f"error: {error}",
+            *getattr(error, "__notes__", []),
+        ]
+        print("\n".join(lines), file=sys.stderr)
+        wrong_path = PermissionError | NotADirectoryError | FileExistsError | FileNotFoundError
+        return 130 if interrupted else 2 if isinstance(error, InputError | wrong_path) else 1
+    return 0

@@ -1,0 +1,64 @@
+"""Command-line flags for the fields of the config dataclasses."""
+
+import argparse
+import tomllib
+from typing import Any
+
+from metahebb.config.schema import settings
+from metahebb.config.validation import choices, parts
+from metahebb.errors import InputError
+
+
+class _Items(argparse.Action):
+    """A list's items, or the whole list as TOML writes it: `128 64` or `[128, 64]`."""
+
+    def __call__(self, parser: Any, found: Any, items: Any, flag: str | None = None) -> None:
+        whole = items[0] if len(items) == 1 else None
+        whole = toml_value(whole) if isinstance(whole, str) else whole
+        setattr(found, self.dest, whole if isinstance(whole, list) else items)
+
+
+def add_flags(parser: argparse.ArgumentParser, kind: Any, prefix: str = "") -> None:
+    """Add `--key VALUE` for each setting. Only the flags that are given appear in the result."""
+    group = parser.add_argument_group("settings")
+    for setting in settings(kind, prefix):
+        options: dict[str, Any] = {"metavar": "|".join(choices(setting.hint)) or "X"}
+        if setting.is_table or int in parts(setting.hint):
+            options["type"] = toml_value
+        if setting.is_list:
+            options |= {"nargs": "*", "action": _Items}
+        elif setting.hint is bool:
+            options |= {"nargs": "?", "const": True, "metavar": "true|false"}
+        default = "" if setting.default in (None, ()) else f" (default: {setting.default})"
+        names = dict.fromkeys([f"--{setting.key}", f"--{setting.key.replace('_', '-')}"])
+        group.add_argument(
+            *names,
+            *["--from"] * (setting.key == "start"),
+            dest=setting.key,
+            default=argparse.SUPPRESS,
+            help=setting.description + default,
+            **options,
+        )
+
+
+def toml_value(text: str) -> Any:
+    """A number, boolean, list or table as TOML writes it; anything else is text."""
+    try:
+        literal = text.lower() if text.lower() in ("true", "false") else text
+        return tomllib.loads(f"value = {literal}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def free_flags(words: list[str]) -> dict[str, Any]:
+    """Flags that no field declares, such as `--task.kwargs.g 9.8`. The config judges their keys."""
+    values: dict[str, list[Any]] = {}
+    for word in words:
+        if word.startswith("--"):
+            key, equals, value = word[2:].partition("=")
+            values[key] = [toml_value(value)] if equals else []
+        elif values:
+            values[key].append(toml_value(word))
+        else:
+            raise InputError(f'unexpected argument "{word}"')
+    return {key: given[0] if len(given) == 1 else given or True for key, given in values.items()}

@@ -1,0 +1,54 @@
+"""What `demo`, `list` and `check` print."""
+
+import statistics
+from typing import Any
+
+from metahebb.config import Config
+from metahebb.config.schema import settings
+from metahebb.config.specs import PRESETS
+from metahebb.config.validation import choices
+from metahebb.output.display import say, scores, table
+from metahebb.output.tables import number
+
+
+def demo(evaluation: dict[str, Any]) -> None:
+    say("This Ant is born with random weights in every episode. Only its learning rule evolved.")
+    scores(evaluation)
+    say("Watch it:       metahebb render demo")
+    say("Train your own: metahebb train ant")
+
+
+def catalogue() -> None:
+    """Each preset's first line describes it."""
+    firsts = {name: path.read_text("utf-8").partition("\n")[0] for name, path in PRESETS.items()}
+    table([("preset", ""), *((name, line[2:]) for name, line in firsts.items())], (0, 1))
+    named = [(each.key, ", ".join(choices(each.hint))) for each in settings(Config)]
+    table([("setting", "choices"), *(row for row in named if row[1])], (0, 1))
+    say("A SPEC can also be a TOML or MJCF file, a Gymnasium id, or file.py:ClassOrFactory.")
+
+
+def findings(found: dict[str, Any]) -> None:
+    def mean(returns: list[float]) -> str:
+        return f"{number(statistics.fmean(returns))} (mean of {len(returns)} episodes)"
+
+    alike = "; ".join(f"{first} = {second}" for first, second in found["bodies_alike"])
+    distinct = ", all different" if found["bodies"] > 1 else ""
+    rows = {
+        "env": found["env"],
+        "observations": " ".join(found["observation_space"].split())[:160],
+        "actions": " ".join(found["action_space"].split())[:160],
+        "scored episode": f"at most {found['episode_steps']:,} steps",
+        "layers": ", ".join(f"{pre}×{post}" for pre, post in found["layers"]),
+        "genome": f"{found['genes']:,} genes, searched by {found['strategy']}",
+        "memory": f"about {found['memory_bytes'] / 1e9:.1f} GB",
+        "simulator": found["simulator"]
+        + (f", not the kernel: {found['fallback']}" if found["fallback"] else ""),
+        "speed": f"{found['steps_per_second']:,.0f} steps/s for each worker",
+        "zero-action return": mean(found["zero_action_returns"]),
+        "random return": mean(found["random_returns"]),
+        "seeding": "works" if found["repeatable"] else "BROKEN: one seed gives different episodes",
+        "reuse": "rebuilt for each episode" if found["rebuilt_each_episode"] else "reused",
+        "bodies": f"{found['bodies']}"
+        + (f", but some behave ALIKE: {alike}" if alike else distinct),
+    }
+    table(list(rows.items()), (0, 1))

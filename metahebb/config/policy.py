@@ -1,0 +1,64 @@
+"""Settings of the network and its rule."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from metahebb.config.fields import Lower, Span, Upper, about, strict
+from metahebb.errors import InputError
+
+TERMS = "ABCDEOT"
+Bound = Literal["none", "clip", "max", "variance", "oja"]
+Birth = Literal["uniform", "normal", "zero"]
+
+
+@strict
+@dataclass(frozen=True)
+class PolicyConfig:
+    """The network and, if it is plastic, its rule."""
+
+    kind: Annotated[
+        Literal["plastic", "static", "gru"], Lower, about("What the genome encodes.")
+    ] = "plastic"
+    hidden: Annotated[
+        tuple[Annotated[int, Field(ge=1, le=8192)], ...],
+        about("Sizes of the hidden layers.", max_length=32),
+    ] = (16,)
+    bias: Annotated[bool, about("Give each layer an input that is always 1.")] = True
+    normalise: Annotated[bool, about("Standardise observations, and clip them to ±5.")] = True
+    echoes: Annotated[
+        tuple[Annotated[float, Field(ge=0, lt=1)], ...],
+        about("Decays of running means of the inputs, which become inputs too.", max_length=8),
+    ] = ()
+    clock: Annotated[
+        Span | None, about("The period, in steps, of a sine and a cosine that become inputs too.")
+    ] = None
+    terms: Annotated[str, Upper, about(f"The rule's terms: letters from {TERMS}.")] = "ABCD"
+    eta: Annotated[bool, about("Evolve a learning rate η beside the terms.")] = False
+    rule: Annotated[str | None, about("`file.py:NAME` of a Rule that replaces the terms.")] = None
+    sharing: Annotated[
+        Literal["synapse", "neuron", "layer", "rules"], Lower, about("What owns a coefficient.")
+    ] = "synapse"
+    rules: Annotated[int, about("How many rules `sharing = rules` has.", ge=1, le=10**6)] = 16
+    rate: Annotated[float, about("Scale of every weight change.", ge=0)] = 0.1
+    gain: Annotated[float, about("Scale of the terms that depend on activity.", ge=0)] = 0.3
+    leak: Annotated[float, about("Share of a weight lost at each update.", ge=0, le=1)] = 0.1
+    bound: Annotated[Bound, Lower, about("How each layer is bounded after an update.")] = "none"
+    limit: Annotated[float, about("The size to which the bound holds the weights.", gt=0)] = 1.0
+    trace: Annotated[
+        float, about("Decay of the activity traces that the rule sees; 0 for none.", ge=0, lt=1)
+    ] = 0.5
+    window: Annotated[float, about("Decay of the T term's own traces.", gt=0, lt=1)] = 0.8
+    period: Annotated[Span, about("Steps between weight updates.")] = 1
+    modulated: Annotated[bool, about("Multiply each weight change by the reward.")] = False
+    birth: Annotated[Literal[Birth, "evolved"], Lower, about("The weights at birth.")] = "uniform"
+    birth_scale: Annotated[float, about("Their half-width or standard deviation.", ge=0)] = 0.1
+
+    def __post_init__(self) -> None:
+        if self.kind != "plastic":
+            object.__setattr__(self, "modulated", False)
+        letters = set(self.terms)
+        if not letters or not letters <= set(TERMS) or len(letters) < len(self.terms):
+            raise InputError(f'terms must be distinct letters from {TERMS}, not "{self.terms}"')
+        object.__setattr__(self, "terms", "".join(term for term in TERMS if term in letters))

@@ -1,0 +1,1 @@
+"""Progress, tables, learning curves and TensorBoard."""

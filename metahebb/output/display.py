@@ -1,0 +1,48 @@
+"""What the terminal shows."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from metahebb.output.tables import score_rows
+from metahebb.runs.folder import Run
+
+
+def console() -> Console:
+    """Users' names are text, never markup. Off a terminal, nothing is wrapped."""
+    plain = Console(markup=False, highlight=False, emoji=False, force_jupyter=False)
+    if not plain.is_terminal:
+        plain.width = 10_000
+    return plain
+
+
+def say(text: str) -> None:
+    console().print(text, soft_wrap=True)
+
+
+def table(rows: Sequence[Sequence[str]], text_columns: Iterable[int] = (0,)) -> None:
+    """The first row is the header. Columns other than `text_columns` align right."""
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for index, title in enumerate(rows[0]):
+        side: Any = "left" if index in text_columns else "right"
+        grid.add_column(Text(title), justify=side, overflow="fold")
+    for row in rows[1:]:
+        grid.add_row(*map(Text, row))
+    console().print(grid)
+
+
+def scores(evaluation: dict[str, Any]) -> None:
+    table(score_rows(evaluation), text_columns=(0, 1))
+
+
+def conclude(run: Run, evaluation: dict[str, Any]) -> None:
+    scores(evaluation)
+    path = shlex.quote(str(run.path))
+    say(f"Learning curve: {run.curve_file}")
+    say(f"Watch it:       metahebb render {path}")
+    say(f"Look inside:    metahebb report {path}")

@@ -1,0 +1,1 @@
+"""Pure JAX for one individual: rules, layers and genomes."""

@@ -1,0 +1,245 @@
+"""Plastic, static and recurrent policies, each written for one individual."""
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, Protocol, assert_never
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array
+
+from metahebb.config import FROM_PYTHON, PolicyConfig
+from metahebb.errors import InputError
+from metahebb.policy import genomes, plasticity, vision
+from metahebb.policy.plasticity import Rule
+from metahebb.spaces import Spaces
+from metahebb.system.imports import load_object
+
+OBSERVATION_CLIP = 5.0
+# Large enough for two inputs to be heard among the dozens from the body.
+CLOCK_AMPLITUDE = 4.0
+MOST_SYNAPSES = 20_000_000
+
+Activity = tuple[Array, ...]
+
+
+class Traits(NamedTuple):
+    """What the genome fixes for a whole life."""
+
+    kernels: list[list[Array]]
+    coefficients: Any
+
+
+class State(NamedTuple):
+    """What a life can change."""
+
+    weights: tuple[Array, ...]
+    memory: Any
+    echoes: Any
+    age: Any
+
+
+class Individual(Protocol):
+    """A policy, or one that is wrapped in noise or in a probe."""
+
+    def init(self, genome: Array, key: Array, /) -> tuple[Any, State]: ...
+
+    def step(
+        self, traits: Any, state: State, observation: Array, reward: Array | None = None, /
+    ) -> tuple[State, Activity]: ...
+
+
+class Policy(ABC):
+    """`init` gives birth and `step` acts. `layout` says what the genome holds."""
+
+    def __init__(self, config: PolicyConfig, spaces: Spaces) -> None:
+        self.config, self.spaces = config, spaces
+        inputs = spaces.features + vision.FEATURES * len(spaces.images)
+        self._echoes = len(config.echoes), inputs
+        inputs = inputs * (1 + len(config.echoes)) + 2 * bool(config.clock)
+        sizes = [inputs, *config.hidden, spaces.outputs]
+        self.shapes = self._weight_shapes(sizes)
+        self.synapses = sum(map(math.prod, self.shapes))
+        if self.synapses > MOST_SYNAPSES:
+            raise InputError(
+                f"the network has {self.synapses:,} synapses, and the limit is {MOST_SYNAPSES:,}; "
+                "use smaller policy.hidden sizes"
+            )
+        self.layout = genomes.Layout()
+        for image, shape in enumerate(spaces.images):
+            for layer, kernel in enumerate(vision.kernel_shapes(shape[2])):
+                self.layout.add(f"kernel/{image}/{layer}", kernel)
+        if config.kind != "plastic" or config.birth == "evolved":
+            for layer, matrix in enumerate(self.shapes):
+                self.layout.add(f"weights/{layer}", matrix)
+
+    def init(self, genome: Array, key: Array) -> tuple[Traits, State]:
+        genes = self.layout.split(genome)
+        images = range(len(self.spaces.images))
+        kernels = [[genes[f"kernel/{image}/{layer}"] for layer in (0, 1)] for image in images]
+        config = self.config
+        if config.kind != "plastic" or config.birth == "evolved":
+            weights = tuple(genes[f"weights/{layer}"] for layer in range(len(self.shapes)))
+        else:
+            weights = plasticity.birth_weights(config.birth, config.birth_scale, key, self.shapes)
+        echoes = jnp.zeros(self._echoes) if self.config.echoes else None
+        state = State(weights, self._memory(), echoes, jnp.zeros((), jnp.int32))
+        return Traits(kernels, self._coefficients(genes)), state
+
+    def step(
+        self, traits: Traits, state: State, observation: Array, reward: Array | None = None
+    ) -> tuple[State, Activity]:
+        """Returns each layer's activity, from the input to the output in [-1, 1]."""
+        offset = self.spaces.features
+        inputs = [observation[:offset]]
+        if self.config.normalise:
+            inputs[0] = jnp.clip(inputs[0], -OBSERVATION_CLIP, OBSERVATION_CLIP)
+        for kernels, shape in zip(traits.kernels, self.spaces.images, strict=True):
+            image = observation[offset : offset + math.prod(shape)].reshape(shape)
+            inputs.append(vision.features(kernels, image))
+            offset += image.size
+        heard, echoes = jnp.concatenate(inputs), state.echoes
+        if echoes is not None:
+            decays = jnp.array(self.config.echoes)[:, None]
+            heard, echoes = jnp.append(heard, echoes), decays * echoes + (1 - decays) * heard[None]
+        if period := self.config.clock:
+            phase = 2 * jnp.pi / period * (state.age % period).astype(jnp.float32)
+            heard = jnp.append(heard, CLOCK_AMPLITUDE * jnp.stack([jnp.sin(phase), jnp.cos(phase)]))
+        state, activity = self._think(traits, state, heard, reward)
+        return state._replace(echoes=echoes, age=state.age + 1), activity
+
+    @abstractmethod
+    def _think(
+        self, traits: Traits, state: State, inputs: Array, reward: Any
+    ) -> tuple[State, Activity]: ...
+
+    def _weight_shapes(self, sizes: list[int]) -> list[tuple[int, int]]:
+        return [(pre + self.config.bias, post) for pre, post in itertools.pairwise(sizes)]
+
+    def _coefficients(self, genes: dict[str, Array]) -> Any:
+        return None
+
+    def _memory(self) -> Any:
+        return None
+
+    def _biased(self, activity: Array) -> Array:
+        return jnp.append(activity, jnp.float32(1)) if self.config.bias else activity
+
+    def forward(self, weights: tuple[Array, ...], inputs: Array) -> Activity:
+        activity = [inputs]
+        for matrix in weights:
+            activity.append(jnp.tanh(self._biased(activity[-1]) @ matrix))
+        return tuple(activity)
+
+
+class Static(Policy):
+    """The genome is the weights."""
+
+    def _think(
+        self, traits: Traits, state: State, inputs: Array, reward: Any
+    ) -> tuple[State, Activity]:
+        return state, self.forward(state.weights, inputs)
+
+
+class Plastic(Policy):
+    """The genome is the coefficients of a rule that rewires the weights at each step."""
+
+    def __init__(self, config: PolicyConfig, spaces: Spaces, rule: Rule) -> None:
+        super().__init__(config, spaces)
+        self.rule = rule
+        for layer, shape in enumerate(self.shapes):
+            for name, start in rule.coefficients.items():
+                for key, genes in genomes.gene_shapes(config, name, layer, shape).items():
+                    self.layout.add(key, genes, start)
+
+    def _coefficients(self, genes: dict[str, Array]) -> Any:
+        return [
+            self.rule.fold(
+                {
+                    name: genomes.coefficient(self.config, genes, name, layer, shape)
+                    for name in self.rule.coefficients
+                }
+            )
+            for layer, shape in enumerate(self.shapes)
+        ]
+
+    def _memory(self) -> Any:
+        return [plasticity.newborn(self.config, self.rule, *shape) for shape in self.shapes]
+
+    def _think(
+        self, traits: Traits, state: State, inputs: Array, reward: Any
+    ) -> tuple[State, Activity]:
+        config, activity, layers = self.config, [inputs], []
+        for coefficients, weights, memory in zip(traits.coefficients, *state[:2], strict=True):
+            if config.modulated:
+                # The reward that arrives now belongs to the activity of the step before.
+                weights, memory = plasticity.learn(
+                    config, self.rule, coefficients, weights, memory, memory.traces, reward
+                )
+            pre = self._biased(activity[-1])
+            activity.append(jnp.tanh(pre @ weights))
+            memory, seen = plasticity.notice(config, memory, pre, activity[-1])
+            if not config.modulated:
+                weights, memory = plasticity.learn(
+                    config, self.rule, coefficients, weights, memory, seen
+                )
+            layers.append((weights, memory))
+        weights, memory = zip(*layers, strict=True)
+        return state._replace(weights=weights, memory=list(memory)), tuple(activity)
+
+
+class GRU(Policy):
+    """Gated recurrent hidden layers and a tanh readout. With no hidden layer, the outputs recur.
+
+    Each recurrent layer has two matrices, from its input and from itself. Their columns are the
+    reset gate, the update gate and the candidate.
+    """
+
+    @property
+    def _recurrent(self) -> tuple[int, ...]:
+        return self.config.hidden or (self.spaces.outputs,)
+
+    def _weight_shapes(self, sizes: list[int]) -> list[tuple[int, int]]:
+        dense, count = super()._weight_shapes(sizes), len(self._recurrent)
+        gated = [[(pre, 3 * size), (size, 3 * size)] for pre, size in dense[:count]]
+        return [*itertools.chain(*gated), *dense[count:]]
+
+    def _memory(self) -> Any:
+        return [jnp.zeros(size) for size in self._recurrent]
+
+    def _think(
+        self, traits: Traits, state: State, inputs: Array, reward: Any
+    ) -> tuple[State, Activity]:
+        activity = [inputs]
+        for layer, old in enumerate(state.memory):
+            fed = (self._biased(activity[-1]) @ state.weights[2 * layer]).reshape(3, -1)
+            own = (old @ state.weights[2 * layer + 1]).reshape(3, -1)
+            reset, keep = jax.nn.sigmoid(fed[:2] + own[:2])
+            activity.append(keep * old + (1 - keep) * jnp.tanh(fed[2] + reset * own[2]))
+        readout = self.forward(state.weights[2 * len(state.memory) :], activity[-1])
+        return state._replace(memory=activity[1:]), (*activity, *readout[1:])
+
+
+def make_policy(config: PolicyConfig, spaces: Spaces, rule: Rule | None = None) -> Policy:
+    match config.kind:
+        case "plastic":
+            return Plastic(config, spaces, rule or plasticity.hebbian(config))
+        case "static":
+            return Static(config, spaces)
+        case "gru":
+            return GRU(config, spaces)
+        case other:
+            assert_never(other)
+
+
+def find_rule(config: PolicyConfig, given: Rule | None) -> Rule | None:
+    """The user's own rule, if the policy has one."""
+    if config.kind != "plastic" or config.rule is None:
+        return None
+    if given is None and config.rule == FROM_PYTHON:
+        raise InputError("the rule was a Python object, which is never stored; pass it as rule=...")
+    rule = given or load_object(config.rule)
+    if not isinstance(rule, Rule):
+        raise InputError(f"{config.rule} is a {type(rule).__name__}, not a metahebb.Rule")
+    return rule

@@ -1,0 +1,18 @@
+"""The settings of JAX on which a result depends, whatever the user's process has chosen."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import jax
+from jax.typing import ArrayLike
+
+
+@contextmanager
+def default_numerics() -> Iterator[None]:
+    """JAX's own defaults. Keep the env outside it: one written in JAX may want other settings."""
+    with jax.enable_x64(False), jax.threefry_partitionable(True):
+        yield
+
+
+def birth_key(seed: ArrayLike) -> jax.Array:
+    return jax.random.key(seed, impl="threefry2x32")

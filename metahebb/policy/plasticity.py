@@ -1,0 +1,188 @@
+"""Local learning rules, for one layer of one individual.
+
+Every update is
+
+    W ← bound((1 − leak)·W + rate·Δw),
+
+where a `Rule` gives Δw from the activity on the two sides of each synapse.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, assert_never
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from metahebb.config import PolicyConfig
+from metahebb.config.policy import Birth, Bound
+
+Coefficients = dict[str, Array]
+
+_TINY = 1e-12
+
+
+def _stateless(pre: int, post: int) -> None:
+    return None
+
+
+def _unchanged(coefficients: Coefficients) -> Coefficients:
+    return coefficients
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A local learning rule.
+
+    Attributes:
+        coefficients: The name of each evolved coefficient, and where the search starts it.
+        update: `update(coefficients, weights, pre, post, state)` returns `(Δw, state)`. `pre` is a
+            column and `post` a row, so that both broadcast against the weights.
+        init: `init(n_pre, n_post)` returns the rule's own state at birth.
+        fold: Transforms the coefficients once a life, to save work at each step.
+    """
+
+    coefficients: Mapping[str, float]
+    update: Callable[..., tuple[Any, Any]]
+    init: Callable[[int, int], Any] = _stateless
+    fold: Callable[[Coefficients], Coefficients] = _unchanged
+
+
+def hebbian(config: PolicyConfig) -> Rule:
+    """The rule of Najarro and Risi (2020), cut down or extended to `config.terms`:
+
+        Δw = η·(gain·(A·pre·post + B·pre + C·post + O·post²·w + T·timing) + D) + E
+
+    A = 1, O = −1 is Oja's rule. `timing` is trace(pre)·post − pre·trace(post), the rate form of
+    spike-timing-dependent plasticity.
+
+    >>> rule = hebbian(PolicyConfig(terms="AD", gain=1))
+    >>> coefficients = rule.fold({"A": jnp.array(2.0), "D": jnp.array(1.0)})
+    >>> pre, post = jnp.array([[3.0]]), jnp.array([[0.5]])
+    >>> rule.update(coefficients, jnp.zeros((1, 1)), pre, post, None)[0].item()
+    4.0
+    """
+
+    def fold(coefficients: Coefficients) -> Coefficients:
+        eta = coefficients.get("eta", 1.0)
+        factors = {"D": eta, "E": 1.0}
+        return {t: coefficients[t] * factors.get(t, eta * config.gain) for t in config.terms}
+
+    def init(pre: int, post: int) -> Any:
+        return (jnp.zeros((pre, 1)), jnp.zeros((1, post))) if "T" in config.terms else None
+
+    def update(
+        coefficients: Coefficients,
+        weights: Float[Array, "pre post"],
+        pre: Float[Array, "pre 1"],
+        post: Float[Array, "1 post"],
+        past: Any,
+    ) -> tuple[Any, Any]:
+        terms: dict[str, Any] = {
+            "A": pre * post,
+            "B": pre,
+            "C": post,
+            "D": 1.0,
+            "E": 1.0,
+            "O": post**2 * weights,
+        }
+        if past is not None:
+            terms["T"] = past[0] * post - pre * past[1]
+            past = _smooth(past, (pre, post), config.window)
+        return sum(coefficients[term] * terms[term] for term in config.terms), past
+
+    starts = dict.fromkeys(config.terms, 0.0) | ({"eta": 1.0} if config.eta else {})
+    return Rule(starts, update, init, fold)
+
+
+def bound(weights: Float[Array, "pre post"], kind: Bound, limit: float) -> Float[Array, "pre post"]:
+    """Hold a layer's weights to `limit`: each one, the largest, their spread, or each neuron's."""
+    match kind:
+        case "none":
+            return weights
+        case "clip":
+            return jnp.clip(weights, -limit, limit)
+        case "max":
+            size = jnp.abs(weights).max()
+        case "variance":
+            # A layer of equal weights has no spread to divide by.
+            size = jnp.where(jnp.ptp(weights) > 0, weights.std(), limit)
+        case "oja":
+            size = jnp.linalg.norm(weights, axis=0, keepdims=True)
+        case _:
+            assert_never(kind)
+    return weights * (limit / jnp.maximum(size, _TINY))
+
+
+class Memory(NamedTuple):
+    """What a plastic layer remembers beside its weights. Parts that it does not need are None."""
+
+    traces: Any
+    age: Any
+    rule: Any
+
+
+def newborn(config: PolicyConfig, rule: Rule, pre: int, post: int) -> Memory:
+    traced = config.trace > 0 or config.modulated
+    return Memory(
+        traces=(jnp.zeros(pre), jnp.zeros(post)) if traced else None,
+        age=jnp.zeros((), jnp.int32) if config.period > 1 else None,
+        rule=rule.init(pre, post),
+    )
+
+
+def notice(
+    config: PolicyConfig, memory: Memory, pre: Float[Array, " pre"], post: Float[Array, " post"]
+) -> tuple[Memory, tuple[Array, Array]]:
+    """Take in one step's activity. Returns the activity as the rule sees it."""
+    if memory.traces is None:
+        return memory, (pre, post)
+    traces = _smooth(memory.traces, (pre, post), config.trace)
+    return memory._replace(traces=traces), traces
+
+
+def learn(
+    config: PolicyConfig,
+    rule: Rule,
+    coefficients: Coefficients,
+    weights: Float[Array, "pre post"],
+    memory: Memory,
+    activity: tuple[Float[Array, " pre"], Float[Array, " post"]],
+    modulation: Float[Array, ""] | float = 1.0,
+) -> tuple[Float[Array, "pre post"], Memory]:
+    """One step of plasticity."""
+    pre, post = activity
+    change, state = rule.update(coefficients, weights, pre[:, None], post[None, :], memory.rule)
+    grown = (1 - config.leak) * weights + config.rate * modulation * change
+    grown = bound(grown, config.bound, config.limit)
+    if memory.age is None:
+        return grown, memory._replace(rule=state)
+    age = (memory.age + 1) % config.period
+    grown, state = jax.tree.map(
+        lambda new, old: jnp.where(age == 0, new, old), (grown, state), (weights, memory.rule)
+    )
+    return grown, memory._replace(age=age, rule=state)
+
+
+def birth_weights(
+    kind: Birth, scale: float, key: Array, shapes: list[tuple[int, int]]
+) -> tuple[Array, ...]:
+    """Random weights for each layer: uniform on ±scale, normal with that deviation, or zero."""
+
+    def draw(key: Array, shape: tuple[int, int]) -> Array:
+        match kind:
+            case "uniform":
+                return jax.random.uniform(key, shape, jnp.float32, -scale, scale)
+            case "normal":
+                return scale * jax.random.normal(key, shape, jnp.float32)
+            case "zero":
+                return jnp.zeros(shape, jnp.float32)
+            case _:
+                assert_never(kind)
+
+    return tuple(map(draw, jax.random.split(key, len(shapes)), shapes, strict=False))
+
+
+def _smooth(traces: Any, activity: Any, decay: float) -> Any:
+    return jax.tree.map(lambda old, new: decay * old + (1 - decay) * new, traces, activity)

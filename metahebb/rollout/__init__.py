@@ -1,0 +1,1 @@
+"""Lives: a policy in a simulator, on the host or in JAX."""

@@ -1,0 +1,152 @@
+"""An evolved agent: a genome with its frozen observation statistics, and its file."""
+
+import functools
+import math
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from metahebb.config import Config
+from metahebb.config.paths import anchor, portable
+from metahebb.config.validation import validate
+from metahebb.errors import InputError, RunError, unknown, users_code
+from metahebb.policy.networks import find_rule, make_policy
+from metahebb.policy.plasticity import Rule
+from metahebb.rollout.lanes import Lanes
+from metahebb.runs.folder import Run
+from metahebb.runs.formats import open_container, save_container
+from metahebb.spaces import Spaces
+from metahebb.spaces.normalisation import Moments, Normaliser
+
+DEMO = Path(__file__).with_name("demo.npz")
+
+
+class Agent:
+    """Call `reset` at each birth and `act` at each step.
+
+    Attributes:
+        config: The settings of the run that evolved it.
+        genome: What evolved, as one flat array.
+        generation: How many generations it had.
+        trusted: Whether the code that its config names may be run. An agent file's may not.
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        spaces: Spaces,
+        genome: np.ndarray,
+        moments: Moments | None,
+        generation: int,
+        rule: Rule | None = None,
+        trusted: bool = True,
+    ) -> None:
+        self.config, self.spaces, self.genome, self.moments = config, spaces, genome, moments
+        self.generation, self.rule, self.trusted = generation, rule, trusted
+        self.policy = make_policy(config.policy, spaces, rule)
+        self.normaliser = Normaliser.of(spaces, moments)
+        self._age: int | None = None
+        self._reward = np.zeros(1)
+
+    @functools.cached_property
+    def _lanes(self) -> Lanes:
+        return Lanes(self.policy, 1)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Be born, with new random weights."""
+        seed = secrets.randbits(32) if seed is None else int(seed) % 2**32
+        self._lanes.give_birth(0, self.genome, seed)
+        self._age = 0
+
+    def act(self, observation: Any, reward: float | None = None) -> Any:
+        """From a raw observation to an action for the env. The weights learn.
+
+        A reward-modulated agent needs the reward for its last action. Others ignore it.
+        """
+        if self._age is None:
+            raise InputError("call agent.reset() before agent.act()")
+        if reward is None and self._age and self.config.policy.modulated:
+            raise InputError("this agent is reward-modulated: call act(observation, reward)")
+        self._reward[0] = reward or 0
+        inputs = self.normaliser(self.spaces.flatten(observation))
+        outputs = self._lanes.step(inputs[None], self._reward)
+        self._age += 1
+        if math.isnan(outputs.sum()):
+            raise RunError("the agent's output is NaN: so is the observation, or a weight")
+        return self.spaces.decode(outputs)[0]
+
+    @property
+    def weights(self) -> list[np.ndarray]:
+        """The current matrices, each (inputs, outputs). A bias is the last row."""
+        if self._age is None:
+            raise InputError("the agent has no weights before agent.reset()")
+        return list(self._lanes.weights(0))
+
+    @property
+    def genes(self) -> dict[str, np.ndarray]:
+        """The genome by name, such as "A/0" for the first layer's A coefficients."""
+        return self.policy.layout.split(self.genome)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        path = Path(path)
+        header = {
+            "config": portable(self.config, path.resolve().parent),
+            "spaces": self.spaces.to_data(),
+            "generation": self.generation,
+        }
+        moments = self.moments._asdict() if self.moments else {}
+        save_container(path, "agent", header, {"genome": self.genome, **moments})
+
+
+def load(path: str | os.PathLike[str], *, rule: Rule | None = None) -> Agent:
+    """Open a run folder or an agent file.
+
+    A file is only data, so an agent that was evolved with a custom rule needs `rule`. A run folder
+    is trusted like a script, and has its own copy of a rule from a file.
+    """
+    file = agent_file(path)
+    trusted = Run(path).exists
+    with open_container(file, "agent") as (header, arrays):
+        config = validate(Config, anchor(header["config"], file.parent), str(file))
+        spaces, generation = Spaces.from_data(header["spaces"]), int(header["generation"])
+        genome = arrays["genome"].astype(np.float32)
+        moments = read_moments(arrays, spaces) if config.policy.normalise else None
+        if not np.isfinite(genome).all():
+            raise ValueError("its genome is not finite")
+    if config.policy.kind == "plastic" and config.policy.rule and not (trusted or rule):
+        raise InputError(
+            f"{file} needs a custom rule, and an agent file never runs code; pass it with "
+            "load(path, rule=...) or --spec, or open the run folder"
+        )
+    with users_code():
+        rule = find_rule(config.policy, rule)
+    agent = Agent(config, spaces, genome, moments, generation, rule, trusted)
+    if genome.shape != (agent.policy.layout.size,):
+        raise InputError(
+            f"{file} has {genome.size:,} genes, but its policy and rule take "
+            f"{agent.policy.layout.size:,}"
+        )
+    return agent
+
+
+def agent_file(path: str | os.PathLike[str]) -> Path:
+    path = Path(path)
+    if str(path) == "demo" and not path.exists():
+        return DEMO
+    if path.is_dir():
+        if not Run(path).agent_file.is_file():
+            raise InputError(f"{path} has no agent.npz: it is no run folder, or has yet to start")
+        return Run(path).agent_file
+    if not path.is_file():
+        raise unknown("run folder or agent file", path, map(str, path.parent.glob("*")), most=0)
+    return path
+
+
+def read_moments(arrays: dict[str, np.ndarray], spaces: Spaces) -> Moments:
+    mean, variance = (arrays[name].reshape(spaces.features) for name in ("mean", "variance"))
+    if not (np.isfinite(mean + variance).all() and (variance >= 0).all()):
+        raise ValueError("its observation statistics are invalid")
+    return Moments(float(arrays["samples"]), mean, variance)

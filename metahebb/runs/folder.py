@@ -1,0 +1,195 @@
+"""The run folder."""
+
+import csv
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from metahebb.config import Config
+from metahebb.config.paths import moved, portable
+from metahebb.config.specs import load_config
+from metahebb.config.tables import to_toml
+from metahebb.errors import InputError
+from metahebb.runs.metadata import describe_run
+from metahebb.system.files import PARTIAL, read_json, write_json, write_text
+from metahebb.system.imports import relocated
+
+METRICS = (
+    "generation",
+    "env_steps",
+    "seconds",
+    "fitness_mean",
+    "fitness_best",
+    "failed",
+    "episode_steps",
+    "sigma",
+    "agent_return",
+    "agent_distance",
+)
+_LOCK = ".lock"
+# Marks a folder whose creation was cut short, and which therefore holds nothing of value.
+_UNBORN = ".creating"
+
+Row = dict[str, Any]
+
+
+class Busy(InputError):
+    """Another process is writing the run."""
+
+
+class Run(os.PathLike[str]):
+    """A run folder. It can be passed wherever a path can."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.config_file = self.path / "config.toml"
+        self.meta_file = self.path / "meta.json"
+        self.metrics_file = self.path / "metrics.csv"
+        self.checkpoint_file = self.path / "checkpoint.npz"
+        self.agent_file = self.path / "agent.npz"
+        self.scores_file = self.path / "evaluation.json"
+        self.test_scores_file = self.path / "evaluation-test.json"
+        self.curve_file = self.path / "curve.png"
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    @property
+    def exists(self) -> bool:
+        return self.config_file.is_file()
+
+    @property
+    def config(self) -> Config:
+        if not self.exists:
+            raise InputError(f"{self.path} is not a run folder: it has no config.toml")
+        return load_config(self.config_file)
+
+    @property
+    def metrics(self) -> list[Row]:
+        """One dict a generation. A value that was not measured is None."""
+        return [self._parse(line) for line in csv.DictReader(self._metric_lines())]
+
+    def scores(self, *, test: bool = False) -> dict[str, Any] | None:
+        """The closing evaluation, as `eval --json` gives it; None if the run has not finished."""
+        file = self.test_scores_file if test else self.scores_file
+        return read_json(file) if file.exists() else None
+
+    def forget_scores(self) -> None:
+        self.test_scores_file.unlink(missing_ok=True)
+        self.scores_file.unlink(missing_ok=True)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only writer. The system frees the lock when the process ends, however it ends."""
+        lock = filelock.FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise Busy(f"{self.path} is being written by another process") from None
+        try:
+            for leftover in self.path.glob(f".*{PARTIAL}"):
+                leftover.unlink()
+            yield
+        finally:
+            lock.release()
+
+    @property
+    def vacant(self) -> bool:
+        if not self.path.is_dir():
+            return not self.path.exists()
+        names = {entry.name for entry in self.path.iterdir()}
+        return names <= {_LOCK} or (_UNBORN in names and not self.exists)
+
+    def require_vacant(self) -> None:
+        if self.exists:
+            raise InputError(
+                f"{self.path} already holds a run; continue it with `metahebb resume`, "
+                "or choose another --out"
+            )
+        if not self.vacant:
+            raise InputError(f"{self.path} exists and is not an empty folder; choose another --out")
+
+    def create(self, config: Config, files: Iterable[Path]) -> None:
+        """Copy the user's files in, then write the config, which makes the folder a run."""
+        self.require_vacant()
+        (self.path / _UNBORN).touch()
+        copies = relocated(set(files), self.path.resolve() / "files")
+        for source, target in copies.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)
+        write_json(self.meta_file, describe_run())
+        self.keep_metrics(0)
+        self.write_config(moved(config, copies))
+        (self.path / _UNBORN).unlink()
+
+    def write_config(self, config: Config) -> None:
+        write_text(self.config_file, to_toml(portable(config, self.path.resolve())))
+
+    def note_versions(self) -> list[str]:
+        """Record any library that has changed since the run was last written, and name it."""
+        meta, now = read_json(self.meta_file), describe_run()
+        before = [meta, *meta.get("resumed", [])][-1].get("versions", {})
+        changed = [
+            f"{name} {before.get(name)} is now {version}"
+            for name, version in now["versions"].items()
+            if before.get(name) != version
+        ]
+        if changed:
+            write_json(self.meta_file, meta | {"resumed": [*meta.get("resumed", []), now]})
+        return changed
+
+    def keep_metrics(self, generations: int) -> None:
+        """Drop the rows that a killed process wrote after its last checkpoint."""
+        lines = self._metric_lines()[1:] if generations else []
+        if len(lines) < generations:
+            raise InputError(
+                f"{self.metrics_file} is damaged: it has {len(lines)} rows, "
+                f"and the checkpoint has {generations} generations"
+            )
+        write_text(self.metrics_file, "\n".join([",".join(METRICS), *lines[:generations], ""]))
+
+    def append_metrics(self, row: Row) -> None:
+        with self.metrics_file.open("a", newline="", encoding="utf-8") as file:
+            csv.DictWriter(file, METRICS, lineterminator="\n").writerow(row)
+
+    def sync_metrics(self) -> None:
+        with self.metrics_file.open("ab") as file:
+            os.fsync(file.fileno())
+
+    def _metric_lines(self) -> list[str]:
+        try:
+            text = self.metrics_file.read_text(encoding="utf-8-sig")
+        except FileNotFoundError, UnicodeDecodeError:
+            raise InputError(f"{self.metrics_file} is missing or damaged") from None
+        return text.split("\n")[:-1]  # a last line without its newline was cut short
+
+    def _parse(self, line: dict[str, str]) -> Row:
+        whole = ("generation", "env_steps", "failed", "episode_steps")
+        try:
+            return {
+                name: (int if name in whole else float)(line[name]) if line[name] != "" else None
+                for name in METRICS
+            }
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{self.metrics_file} is damaged: {error}") from None
+
+
+def claim_folder(name: str) -> Path:
+    """Make runs/NAME, or runs/NAME-2 and so on if that is taken, even by a process just ahead."""
+    Path("runs").mkdir(exist_ok=True)
+    path, number = Path("runs", name), 1
+    while True:
+        try:
+            path.mkdir()
+            return path
+        except FileExistsError:
+            number += 1
+            path = Path("runs", f"{name}-{number}")

@@ -1,0 +1,1 @@
+"""Evaluate, record and inspect, in Gymnasium's own env."""

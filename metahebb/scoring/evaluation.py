@@ -1,0 +1,98 @@
+"""Score an agent on its bodies, in the stock env."""
+
+import math
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+
+from metahebb.config import Probe
+from metahebb.config.specs import Spec
+from metahebb.config.validation import plain
+from metahebb.errors import InputError
+from metahebb.parallel.workers import Workers, worker_count
+from metahebb.policy.plasticity import Rule
+from metahebb.rollout.episodes import masked
+from metahebb.scoring.requests import AgentLike, Bodies, ProbeLike, as_probe, make_scorer
+from metahebb.scoring.scorer import Scorer
+
+MOST_EPISODES = 100_000
+# Below this many steps, starting workers takes longer than it saves.
+_STEPS_WORTH_WORKERS = 25_000
+
+
+def evaluate(
+    agent: AgentLike,
+    bodies: Bodies | None = None,
+    *,
+    episodes: int | None = None,
+    seed: int = 0,
+    test: bool = False,
+    probe: ProbeLike = None,
+    env: Spec | None = None,
+    rule: Rule | None = None,
+    workers: int | None = None,
+) -> dict[str, Any]:
+    """Score an agent. Returns what `metahebb eval --json` prints.
+
+    Args:
+        agent: An Agent, a run folder or an agent file.
+        bodies: Names of bodies and TOML files of new ones, or a mapping that declares new ones.
+            By default, the seen and validation bodies.
+        episodes: For each body. Episode i has the env seed and the birth seed `seed + i`.
+        test: Include the test bodies.
+        probe: A Probe, or a mapping of its fields.
+        env: A SPEC or factory to use in place of the agent's own.
+        rule: The agent's custom rule.
+    """
+    probe, count = as_probe(probe), worker_count(workers)
+    scorer, names = make_scorer(agent, bodies, test=test, probe=probe, env=env, rule=rule)
+    steps = len(names) * (episodes or scorer.task.eval_episodes)
+    steps *= (probe.steps or scorer.facts.steps) * (30 if scorer.agent.spaces.images else 1)
+    parallel = count > 1 and (workers is not None or steps > _STEPS_WORTH_WORKERS)
+    with Workers(count) if parallel else nullcontext() as pool:
+        return summarise(scorer, names, episodes, seed, probe, pool)
+
+
+def summarise(
+    scorer: Scorer,
+    names: list[str],
+    episodes: int | None = None,
+    seed: int = 0,
+    probe: Probe = Probe(),  # noqa: B008 (it is frozen)
+    workers: Workers | None = None,
+) -> dict[str, Any]:
+    episodes = scorer.task.eval_episodes if episodes is None else episodes
+    if not 1 <= episodes <= MOST_EPISODES:
+        raise InputError(f"episodes should be from 1 to {MOST_EPISODES:,}, not {episodes}")
+    seeds = range(seed, seed + episodes)
+    scores = scorer.sweep(names, [probe], seeds, workers)[:, 0]
+    return {
+        "generation": scorer.agent.generation,
+        "probe": None if probe == Probe() else plain(probe),
+        "bodies": {
+            name: {"split": scorer.task.bodies[name].split}
+            | _describe(rows, seeds, scorer.facts.dt)
+            for name, rows in zip(names, scores, strict=True)
+        },
+    }
+
+
+def _describe(scores: np.ndarray, seeds: range, dt: float | None) -> dict[str, Any]:
+    """A failed episode has no score, and is counted instead."""
+    failed = scores["failed"]
+    columns = {name: masked(scores, name) for name in ("return", "distance")}
+    columns["steps"] = scores["steps"]
+    columns["speed"] = columns["distance"] / (np.maximum(scores["steps"], 1) * (dt or math.nan))
+    summary: dict[str, Any] = {}
+    for name, values in columns.items():
+        known = values[np.isfinite(values)]
+        summary[f"{name}_mean"] = float(known.mean()) if len(known) else None
+        summary[f"{name}_std"] = float(known.std(ddof=1)) if len(known) > 1 else None
+    summary["failed"] = int(failed.sum())
+    summary["episodes"] = [
+        {"seed": seed, "failed": bool(failed[row])}
+        | {k: v[row].item() if np.isfinite(v[row]) else None for k, v in columns.items()}
+        for row, seed in enumerate(seeds)
+    ]
+    return summary

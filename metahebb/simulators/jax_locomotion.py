@@ -1,0 +1,87 @@
+"""The six v5 locomotion tasks, over any physics that runs in JAX."""
+
+from abc import abstractmethod
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from metahebb.bodies.schedule import Edits
+from metahebb.simulators.interface import BLOW_UP_SPEED, JaxSimulator, Transition
+from metahebb.simulators.starts import Start, Starts
+from metahebb.spaces import Spaces
+from metahebb.tasks.envs import EnvMaker
+
+
+class World[Model](NamedTuple):
+    model: Model
+    masses: np.ndarray | jax.Array
+
+
+class State[Physics](NamedTuple):
+    physics: Physics
+    landmarks: jax.Array
+    origin: jax.Array
+
+
+class JaxLocomotion[Model, Physics](JaxSimulator[Start, World[Model], State[Physics]]):
+    """A subclass supplies the physics: its model, its first state, and a step."""
+
+    def __init__(
+        self, make: EnvMaker, spaces: Spaces, width: int, *, rewarded: bool, fresh: bool = False
+    ) -> None:
+        self._starts, self._rewarded = Starts(make), rewarded
+        self._fields = self._starts.task.fields(rewarded)
+
+    @abstractmethod
+    def _model(self, edits: Edits) -> Model: ...
+
+    @abstractmethod
+    def _at_rest(self, qpos: jax.Array, qvel: jax.Array) -> Physics: ...
+
+    @abstractmethod
+    def _advance(
+        self, physics: Physics, model: Model, action: jax.Array, live: jax.Array
+    ) -> tuple[Physics, dict[str, jax.Array]]:
+        """One step of the env. Also returns `_fields`, as MjData has them after it."""
+
+    def start(self, edits: Edits, seed: int) -> Start:
+        # MuJoCo's own state vector is for MuJoCo alone.
+        return self._starts.start(edits, seed)._replace(state=np.zeros(0))
+
+    def world(self, edits: Edits) -> World[Model]:
+        return World(self._model(edits), self._starts.model(edits).body_mass)
+
+    def reset(self, start: Start) -> tuple[State[Physics], jax.Array]:
+        _, qpos, qvel, observation, landmarks = map(jnp.asarray, start)
+        return State(self._at_rest(qpos, qvel), landmarks, qpos[0]), observation
+
+    def step(
+        self, state: State[Physics], world: World[Model], action: jax.Array, live: jax.Array
+    ) -> tuple[State[Physics], Transition]:
+        physics, arrays = self._advance(state.physics, world.model, action, live)
+        landmarks, transition = jax.vmap(self._judge, -1, -1)(
+            arrays | {"body_mass": jnp.asarray(world.masses)}, state.landmarks, state.origin, action
+        )
+        return State(physics, landmarks, state.origin), transition
+
+    def _judge(
+        self, arrays: dict[str, jax.Array], before: jax.Array, origin: jax.Array, action: jax.Array
+    ) -> tuple[jax.Array, Transition]:
+        task = self._starts.task
+        healthy, landmarks, reward = task.healthy(arrays, jnp), before, jnp.float32(jnp.nan)
+        if self._rewarded:
+            reward = task.reward(arrays, before, action, healthy, jnp)
+            landmarks = task.landmarks(arrays)
+        return landmarks, Transition(
+            task.observation(arrays, jnp),
+            reward,
+            arrays["qpos"][0] - origin,
+            self._starts.unearned * healthy,
+            task.terminated(healthy),
+            ~(jnp.abs(arrays["qvel"]) < BLOW_UP_SPEED).all(),
+        )
+
+    def close(self) -> None:
+        self._starts.close()

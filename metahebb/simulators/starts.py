@@ -1,0 +1,68 @@
+"""Models and start states from the stock env's own `reset`, for simulators that step without it."""
+
+import copy
+import functools
+from typing import NamedTuple, cast
+
+import mujoco
+import numpy as np
+from gymnasium.envs.mujoco import MujocoEnv
+
+from metahebb.bodies.editing import BodyEditor
+from metahebb.bodies.schedule import Edits
+from metahebb.simulators.steppers import STATE
+from metahebb.tasks.envs import EnvMaker, is_bare
+from metahebb.tasks.locomotion import Locomotion
+
+
+class Start(NamedTuple):
+    state: np.ndarray
+    qpos: np.ndarray
+    qvel: np.ndarray
+    observation: np.ndarray
+    landmarks: np.ndarray
+
+
+class Starts:
+    """`model(edits)` and `start(edits, seed)` are cached: a generation's individuals share them."""
+
+    def __init__(self, make: EnvMaker) -> None:
+        self._env, self._editor = make(), BodyEditor()
+        self._inner = cast(MujocoEnv, self._env.unwrapped)
+        task = Locomotion.of(self._env)
+        assert task is not None
+        self.task, self.frame_skip = task, self._inner.frame_skip
+        # The part of a healthy step's reward that does not count towards fitness.
+        self.unearned = 0.0 if make.task.alive_bonus else task.options.get("healthy_reward", 0.0)
+        self.model = functools.lru_cache(maxsize=64)(self._model)
+        self.start = functools.lru_cache(maxsize=1024)(self._start)
+        self.close = self._env.close
+
+    @staticmethod
+    def unsupported(make: EnvMaker) -> str | None:
+        """Why the task needs its env's own `step`, if it does."""
+        task = make.task
+        with make() as env:
+            if Locomotion.of(env) is None:
+                return "it is not one of the six v5 locomotion tasks"
+            if not is_bare(task, env):
+                return "it has a wrapper or a factory"
+        if task.fitness.startswith("info."):
+            return "its fitness is a key of info"
+        if any(body.kwargs for body in task.seen.values()):
+            return "a seen body has kwargs"
+        return None
+
+    def _model(self, edits: Edits) -> mujoco.MjModel:
+        self._editor.apply(self._env, edits)
+        return copy.copy(self._inner.model)
+
+    def _start(self, edits: Edits, seed: int) -> Start:
+        self._editor.apply(self._env, edits)
+        observation, _ = self._env.reset(seed=seed)
+        model, data = self._inner.model, self._inner.data
+        state = np.empty(mujoco.mj_stateSize(model, STATE))
+        mujoco.mj_getState(model, data, state, STATE)
+        arrays = {name: getattr(data, name) for name in ("qpos", "xpos", "xipos")}
+        landmarks = self.task.landmarks(arrays)
+        return Start(state, data.qpos.copy(), data.qvel.copy(), observation, landmarks)

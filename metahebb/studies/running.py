@@ -1,0 +1,165 @@
+"""Run a study: arms × seeds at equal step budgets."""
+
+import os
+import shlex
+import time
+from pathlib import Path
+
+from metahebb.config import Config
+from metahebb.config.paths import map_paths, paths_in
+from metahebb.config.tables import flatten
+from metahebb.config.validation import plain
+from metahebb.errors import InputError, RunError
+from metahebb.output.display import say, table
+from metahebb.parallel.cluster import Cluster, make_workers
+from metahebb.parallel.workers import Workers, worker_count
+from metahebb.runs.agent import load
+from metahebb.runs.folder import Busy, Run
+from metahebb.scoring.evaluation import summarise
+from metahebb.scoring.scorer import Scorer
+from metahebb.studies.comparison import INDEX, Comparison
+from metahebb.studies.study_file import read_study
+from metahebb.system.files import read_json, write_json
+from metahebb.training.lifecycle import begin, check_externals, complete
+from metahebb.training.planning import make_plan
+
+Jobs = list[tuple[Run, Config]]
+
+CORES_FOR_A_RUN = 16
+
+
+def study(
+    file: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    test: bool = False,
+    workers: int | None = None,
+    cluster: str | None = None,
+    quiet: bool = False,
+) -> Path:
+    """Finish each run of a study that is not finished or taken, then compare the arms.
+
+    Returns the study folder. If a run failed, raises RunError once the others are done.
+    """
+    folder = Path("studies", Path(file).stem) if out is None else Path(out)
+    arms = read_study(Path(file))
+    jobs = [
+        (Run(folder / arm / f"seed-{config.seed}"), check_externals(config))
+        for configs in zip(*arms.values(), strict=True)  # seed by seed, for an early comparison
+        for arm, config in zip(arms, configs, strict=True)
+    ]
+    for run, config in jobs:
+        _require_unchanged(run, config)
+    folder.mkdir(parents=True, exist_ok=True)
+    index = {arm: [config.seed for config in configs] for arm, configs in arms.items()}
+    write_json(folder / INDEX, {"arms": index})
+    with make_workers(workers, cluster) as pool:
+        if isinstance(pool, Cluster):
+            # One run cannot fill a cluster, so several go at once, each with its own driver.
+            count = min(len(jobs), max(2, pool.cores // CORES_FOR_A_RUN), worker_count(None) * 2)
+            with Workers(count, one_thread=False) as drivers:
+                calls = [(jobs, cluster, 2 / count, test, quiet)] * count
+                outcomes = drivers.map(_work_on_cluster, calls)
+        else:
+            outcomes = [_work_through(jobs, pool, test, quiet)]
+    failed = {path: error for outcome in outcomes for path, error in outcome.items()}
+    comparison = Comparison.write_tables(folder, test=test)
+    if not quiet:
+        _show(comparison, folder)
+    if failed:
+        kind = InputError if all(isinstance(e, InputError) for e in failed.values()) else RunError
+        causes: dict[str, Path] = {}  # each once, under the first run that it stopped
+        for path, error in failed.items():
+            causes.setdefault(str(error), path)
+        lines = [f"{path}: {cause}" for cause, path in causes.items()]
+        raise kind("\n".join([f"{len(failed)} of {len(jobs)} runs failed", *lines]))
+    return folder
+
+
+def _work_through(jobs: Jobs, pool: Workers, test: bool, quiet: bool) -> dict[Path, Exception]:
+    """Returns the failures."""
+    failed: dict[Path, Exception] = {}
+    for run, config in jobs:
+        try:
+            _finish(run, config, pool, test, quiet)
+        except Busy:
+            continue
+        except (InputError, RunError) as error:
+            failed[run.path] = error
+    return failed
+
+
+def _work_on_cluster(
+    jobs: Jobs, address: str, share: float, test: bool, quiet: bool
+) -> dict[Path, Exception]:
+    with Cluster(address, share) as pool:
+        return _work_through(jobs, pool, test, quiet)
+
+
+def _finish(run: Run, config: Config, pool: Workers, test: bool, quiet: bool) -> None:
+    if run.scores_file.exists() and (not test or run.test_scores_file.exists()):
+        return
+    started = time.monotonic()
+    run.path.mkdir(parents=True, exist_ok=True)
+    with run.locked():
+        _require_unchanged(run, config)
+        if not run.scores_file.exists():
+            pool.start()
+            plan = make_plan(run.config if run.exists else config)
+            plan = plan if run.exists else begin(run, plan)
+            complete(run, plan, pool, started, None, quiet, conclude=False)
+        if test and not run.test_scores_file.exists():
+            plan = make_plan(run.config)
+            scorer = Scorer(load(run), plan)
+            names, scores = scorer.bodies(None, test=True), read_json(run.scores_file)
+            known = scores["bodies"]
+            if fresh := [name for name in names if name not in known]:
+                known |= summarise(scorer, fresh, workers=pool)["bodies"]
+            scores["bodies"] = {name: known[name] for name in names}
+            write_json(run.test_scores_file, scores)
+
+
+def _require_unchanged(run: Run, config: Config) -> None:
+    if not run.exists:
+        return
+    stored = run.config
+    old, new = (
+        flatten(map_paths(plain(each), lambda p: Path(p).name)) for each in (stored, config)
+    )
+    changed = [key for key in old | new if old.get(key) != new.get(key)]
+    if not changed:
+        changed = [
+            original.name
+            for copy, original in _copies(run, stored, config)
+            if _differ(copy, original)
+        ]
+    if changed:
+        raise InputError(
+            f"{run.path} was run with another {', '.join(changed[:5])}; "
+            "rename the arm, remove its folder, or choose another --out"
+        )
+
+
+def _copies(run: Run, stored: Config, config: Config) -> list[tuple[Path, Path]]:
+    """Each of the user's files in the run folder, with the file that it was copied from."""
+    root = run.path.resolve() / "files"
+    for copy, original in zip(paths_in(stored), paths_in(config), strict=True):
+        if copy.is_relative_to(root):
+            source = original.parents[len(copy.relative_to(root).parts) - 1]
+            files = [f for f in root.rglob("*") if f.is_file() and f.suffix != ".pyc"]
+            return [(file, source / file.relative_to(root)) for file in files]
+    return []
+
+
+def _differ(first: Path, second: Path) -> bool:
+    """Line ends do not count: Git changes them between systems."""
+    return (
+        not second.is_file() or first.read_bytes().splitlines() != second.read_bytes().splitlines()
+    )
+
+
+def _show(found: Comparison, folder: Path) -> None:
+    if found.scores:
+        table(found.rows())
+    say(found.caption())
+    say(f"Figures: metahebb report {shlex.quote(str(folder))}")

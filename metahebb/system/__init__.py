@@ -1,0 +1,1 @@
+"""Files, limits, timeouts and imports: all that depends on the operating system."""

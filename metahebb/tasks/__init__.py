@@ -1,0 +1,1 @@
+"""Envs, and the terms of the locomotion tasks."""

@@ -1,0 +1,134 @@
+"""Build the Gymnasium env that a task describes."""
+
+import difflib
+import functools
+import inspect
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from metahebb.config import FROM_PYTHON, TaskConfig
+from metahebb.config.specs import PRESETS
+from metahebb.errors import InputError, unknown
+from metahebb.system.extras import missing_extra
+from metahebb.system.imports import load_object
+from metahebb.tasks.models import read_model, use_fast_physics
+
+type EnvFactory = Callable[..., gym.Env]
+
+# The length of an episode in an env that declares none.
+DEFAULT_STEPS = 1000
+
+# HalfCheetah's own model causes the first. A user's file that registers an id runs several times.
+warnings.filterwarnings("ignore", message=".*'settotalmass' is deprecated")
+warnings.filterwarnings("ignore", message=".*Overriding environment")
+
+
+class EnvMaker:
+    """Makes a task's env any number of times. The user's files are read once."""
+
+    def __init__(self, task: TaskConfig, factory: EnvFactory | None = None) -> None:
+        self.task = task
+        self._factory = _factory(task.env, factory)
+        self._wrappers = [(_wrapper(wrapper.name), wrapper.kwargs) for wrapper in task.wrappers]
+
+    def __call__(self, **kwargs: Any) -> gym.Env:
+        kwargs = self.task.kwargs | self.task.training_kwargs | kwargs
+        if "xml_file" in kwargs and Path(str(kwargs["xml_file"])).is_absolute():
+            read_model(kwargs["xml_file"])
+        try:
+            env = _construct(self._factory, self.task.env, **kwargs)
+        except gym.error.DependencyNotInstalled as error:
+            if any(word in str(error).lower() for word in ("box2d", "pygame")):
+                raise missing_extra(self.task.env, "box2d") from None
+            raise InputError(str(error)) from None
+        except OSError as error:
+            if "xml_file" in kwargs and "does not exist" in str(error):
+                raise InputError(f'the xml_file "{kwargs["xml_file"]}" does not exist') from None
+            raise
+        if not isinstance(env, gym.Env):
+            raise InputError(f"{self.task.env} gave a {type(env).__name__}, not a gymnasium.Env")
+        for (wrapper, arguments), config in zip(self._wrappers, self.task.wrappers, strict=True):
+            env = _construct(functools.partial(wrapper, env), config.name, **arguments)
+        if self.task.physics == "fast":
+            use_fast_physics(env, self.task.substeps)
+        return env
+
+
+def _construct(make: Callable[..., Any], name: str, /, **kwargs: Any) -> Any:
+    for key, value in kwargs.items():
+        if isinstance(value, str) and re.fullmatch(r"true|false|[-+]?[\d.]+(e-?\d+)?", value, re.I):
+            default = getattr(_parameters(make).get(key), "default", None)
+            if isinstance(default, int | float):  # "false" would count as true
+                raise InputError(f'{name}: {key} is the text "{value}"; remove the quotes')
+    try:
+        return make(**kwargs)
+    except TypeError as error:
+        wrong = [key for key in kwargs if f"unexpected keyword argument '{key}'" in str(error)]
+        if wrong:
+            valid = [key for key in _parameters(make) if key not in ("kwargs", "args")]
+            raise InputError(f"{name}: {unknown('argument', wrong[0], valid)}") from None
+        raise
+
+
+def _parameters(make: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    if isinstance(make, functools.partial) and make.func is gym.make:
+        make = make.args[0].entry_point
+        make = make if callable(make) else gym.envs.registration.load_env_creator(make)
+    return inspect.signature(make).parameters
+
+
+def _factory(name: str, given: EnvFactory | None) -> EnvFactory:
+    if name == FROM_PYTHON:
+        if given is None:
+            raise InputError(
+                "the env was a Python object, which is never stored; pass it again as env=... in "
+                "Python, or name its file with --spec"
+            )
+        return given
+    if name.lower().endswith(".py"):
+        raise InputError(f"say which class or factory to use, as in {name}:MyEnv")
+    home, _, identifier = name.rpartition(":")
+    if home and (found := load_object(name, gym.registry)) is not None:
+        return found
+    if identifier not in gym.registry:
+        names = [*PRESETS, *gym.registry]
+        versions = [n for n in gym.registry if n.lower().startswith(f"{identifier.lower()}-v")]
+        if versions or not difflib.get_close_matches(identifier.lower(), map(str.lower, names)):
+            hint = f'did you mean "{max(versions)}"?' if versions else "see `metahebb list`"
+            raise InputError(f'unknown preset or env "{identifier}"; {hint}')
+        raise unknown("preset or env", identifier, names)
+    return functools.partial(gym.make, gym.registry[identifier], disable_env_checker=True)
+
+
+def _wrapper(name: str) -> Callable[..., Any]:
+    if ":" in name:
+        return load_object(name)
+    if name not in gym.wrappers.__all__:
+        raise unknown("wrapper", name, gym.wrappers.__all__)
+    return getattr(gym.wrappers, name)
+
+
+def time_limits(env: gym.Env) -> list[Any]:
+    """The env's TimeLimit wrappers."""
+    limits = []
+    while isinstance(env, gym.Wrapper):
+        if isinstance(env, gym.wrappers.TimeLimit):
+            limits.append(env)
+        env = env.env
+    return limits
+
+
+def stock_steps(env: gym.Env) -> int:
+    return min((limit._max_episode_steps for limit in time_limits(env)), default=DEFAULT_STEPS)
+
+
+def is_bare(task: TaskConfig, env: gym.Env) -> bool:
+    """Whether nothing of the user's stands between the stock env and the policy."""
+    while isinstance(env, gym.wrappers.TimeLimit | gym.wrappers.OrderEnforcing):
+        env = env.env
+    return env is env.unwrapped and task.env != FROM_PYTHON and ".py:" not in task.env.lower()

@@ -1,0 +1,25 @@
+"""What trying an env has shown."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from metahebb.spaces import Spaces
+from metahebb.spaces.normalisation import Moments
+
+
+@dataclass(frozen=True)
+class EnvFacts:
+    spaces: Spaces
+    steps: int  # of a scored episode
+    dt: float | None  # seconds in a step
+    fps: float  # steps in a second of video, if there is no dt
+    repeatable: bool  # whether a seed decides an episode
+    fresh: bool  # whether a used env differs from a new one
+    dense: bool  # whether the reward changes from step to step
+    moments: Moments  # of the features under random actions
+    starts: np.ndarray  # the first observation of a few episodes
+    info_keys: frozenset[str]
+    models: tuple[Path, ...]  # the MJCF file, with its includes and assets
+    most_lanes: int = 64  # envs that one process may step side by side

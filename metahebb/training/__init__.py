@@ -1,0 +1,1 @@
+"""Check a config, evolve and resume."""

@@ -1,0 +1,92 @@
+"""Try a SPEC in seconds, before spending minutes on it."""
+
+import itertools
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from metahebb.bodies.schedule import blinded
+from metahebb.config.specs import Spec
+from metahebb.parallel.workers import WORKER_BYTES, worker_count
+from metahebb.policy.plasticity import Rule
+from metahebb.rollout.plan import Plan
+from metahebb.rollout.runner import EpisodeRunner
+from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
+from metahebb.simulators.trials import trial_episode
+from metahebb.spaces.normalisation import Normaliser
+from metahebb.tasks.envs import EnvMaker
+from metahebb.tasks.guards import simulating
+from metahebb.training.lifecycle import configure
+from metahebb.training.planning import make_plan
+from metahebb.training.strategies import search_bytes, strategy_for
+
+_BASELINE_EPISODES = 10
+_SECONDS_EACH = 1.0
+
+
+def check(spec: Spec, *, rule: Rule | None = None, **settings: Any) -> dict[str, Any]:
+    """What `metahebb check` prints, as data. It takes the arguments of `train`."""
+    config = configure(spec, settings, rule)
+    plan = make_plan(config, spec if callable(spec) else None, rule)
+    genes, spaces = plan.policy.layout.size, plan.spaces
+    with simulating(config.task.timeout):
+        behaviour = _behaviour(plan)
+    return {
+        "env": config.task.env,
+        "observation_space": str(spaces.observation),
+        "action_space": str(spaces.action),
+        "episode_steps": plan.facts.steps,
+        "layers": plan.policy.shapes,
+        "genes": genes,
+        "strategy": strategy_for(config.search, genes),
+        "memory_bytes": search_bytes(config.search, genes)
+        + (worker_count(None) + 1) * WORKER_BYTES,
+        "simulator": plan.simulator.name,
+        "fallback": plan.fallback,
+        "steps_per_second": _speed(plan),
+        "repeatable": plan.facts.repeatable,
+        "rebuilt_each_episode": plan.facts.fresh,
+        **behaviour,
+    }
+
+
+def _behaviour(plan: Plan) -> dict[str, Any]:
+    """Scores without a policy, and which bodies behave alike."""
+    task, spaces, steps = plan.config.task, plan.spaces, plan.facts.steps
+    make, found = EnvMaker(task.for_scoring(), plan.env), {}
+    simulator = GymnasiumSimulator(make, spaces, 1, fresh=plan.for_scoring().facts.fresh)
+    for name, still in (("zero_action_returns", True), ("random_returns", False)):
+        deadline, body = time.monotonic() + _SECONDS_EACH, next(iter(task.seen.values()))
+        returns: list[float] = []
+        while len(returns) < _BASELINE_EPISODES and (not returns or time.monotonic() < deadline):
+            episode = trial_episode(simulator, spaces, body, len(returns), steps, still=still)
+            returns.append(float(episode.rewards.sum()))
+        found[name] = returns
+    traces = {}
+    for name, body in task.bodies.items():
+        # A random agent seldom lives to see a late edit strike, so each comes much sooner here.
+        early = tuple(replace(e, at=min(e.at, 2), until=None) for e in body.edits)
+        traces[name] = trial_episode(
+            simulator, spaces, replace(body, edits=early), 0, min(steps, 100)
+        )
+        traces[name].observations[:, blinded(early)] = 0
+    simulator.close()
+    alike = [[a, b] for a, b in itertools.combinations(traces, 2) if traces[a].same(traces[b])]
+    return found | {"bodies": len(traces), "bodies_alike": alike}
+
+
+def _speed(plan: Plan) -> float:
+    """Steps a second of one worker on the first generation."""
+    runner = EpisodeRunner(plan, None)
+    noise = np.random.default_rng(0).standard_normal((plan.width, plan.genome.size), np.float32)
+    genomes, trials = plan.genome + np.float32(plan.search.sigma) * noise, plan.trials(0)[:1]
+    normaliser, length = Normaliser.of(plan.spaces, plan.moments), 1
+    while True:  # the first, shortest pass pays for compiling
+        began = time.perf_counter()
+        steps = runner.play(genomes, trials, length, normaliser).scores["steps"].sum()
+        elapsed = time.perf_counter() - began
+        if length > 1 and (elapsed > _SECONDS_EACH / 4 or length >= plan.steps(0)):
+            return float(steps / elapsed)
+        length = max(2, min(4 * length, plan.steps(0)))

@@ -1,0 +1,186 @@
+"""Start and resume runs."""
+
+import os
+import shlex
+import time
+import warnings
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from metahebb.config import BUDGETS, FROM_PYTHON, Config
+from metahebb.config.specs import Spec, load_config, spec_name
+from metahebb.config.tables import layer, nest
+from metahebb.config.validation import plain, validate
+from metahebb.errors import InputError, RunError
+from metahebb.output import display
+from metahebb.output.display import say
+from metahebb.output.progress import progress
+from metahebb.output.tensorboard import require_tensorboard, tensorboard_log
+from metahebb.parallel.cluster import make_workers
+from metahebb.parallel.workers import Workers
+from metahebb.policy.plasticity import Rule
+from metahebb.rollout.plan import Plan
+from metahebb.runs.agent import agent_file
+from metahebb.runs.folder import Row, Run, claim_folder
+from metahebb.scoring.evaluation import summarise
+from metahebb.scoring.scorer import Scorer
+from metahebb.system.files import write_json
+from metahebb.tasks.envs import EnvFactory
+from metahebb.training.planning import make_plan
+from metahebb.training.strategies import strategy_for
+
+Callback = Callable[[Row], object]
+
+
+def train(
+    spec: Spec,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    workers: int | None = None,
+    cluster: str | None = None,
+    rule: Rule | None = None,
+    callback: Callback | None = None,
+    quiet: bool = False,
+    **settings: Any,
+) -> Run:
+    """Evolve an agent, score it, and return its run folder.
+
+    Args:
+        spec: A preset, a TOML or MJCF file, a Gymnasium id, `file.py:Name`, or an env factory.
+        out: The run folder; by default a new one under runs/.
+        workers: Processes; by default one a core.
+        cluster: The address of a Ray cluster to use instead.
+        rule: A custom learning rule.
+        callback: Called with each generation's row of metrics.
+        quiet: Print nothing.
+        settings: Any key of the config, as in `seed=1, search={"population": 32}`.
+    """
+    started = time.monotonic()
+    config = configure(spec, settings, rule)
+    if out is not None:
+        Run(out).require_vacant()
+    with make_workers(workers, cluster) as pool:
+        pool.start()
+        plan = make_plan(config, spec if callable(spec) else None, rule)
+        run = Run(claim_folder(spec_name(spec)) if out is None else out)
+        run.path.mkdir(parents=True, exist_ok=True)
+        with run.locked():
+            complete(run, begin(run, plan), pool, started, callback, quiet)
+    return run
+
+
+def resume(
+    run: str | os.PathLike[str],
+    *,
+    generations: int | None = None,
+    steps: int | None = None,
+    seconds: float | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    env: EnvFactory | None = None,
+    rule: Rule | None = None,
+    callback: Callback | None = None,
+    quiet: bool = False,
+) -> Run:
+    """Continue a run to its budget, or to a new total. The result is that of an unbroken run.
+
+    `env` and `rule` are needed only if the run was given them as Python objects.
+    """
+    started, run = time.monotonic(), Run(run)
+    given = dict(zip(BUDGETS, (generations, steps, seconds), strict=True))
+    budgets = {name: value for name, value in given.items() if value is not None}
+    config = validate(Config, layer(plain(run.config), budgets))
+    with run.locked(), make_workers(workers, cluster) as pool:
+        pool.start()
+        complete(run, make_plan(config, env, rule), pool, started, callback, quiet)
+    return run
+
+
+def configure(spec: Spec, settings: Mapping[str, Any], rule: Rule | None = None) -> Config:
+    given = {key: value for key, value in settings.items() if value is not None}
+    if "start" in given:
+        given["start"] = str(agent_file(given["start"]))  # before `demo` is taken for a path
+    return check_externals(
+        load_config(spec, nest(given | ({"policy.rule": FROM_PYTHON} if rule else {})))
+    )
+
+
+def check_externals(config: Config) -> Config:
+    """Check the parts of a config that lie outside it."""
+    if config.tensorboard:
+        require_tensorboard()
+    if config.start is None:
+        return config
+    return replace(config, start=str(agent_file(config.start).resolve()))
+
+
+def begin(run: Run, plan: Plan) -> Plan:
+    """Create a locked run. From here on only its copies of the user's files count."""
+    run.create(plan.config, plan.files)
+    return make_plan(run.config, plan.env, plan.rule) if plan.files else plan
+
+
+def complete(
+    run: Run,
+    plan: Plan,
+    workers: Workers,
+    started: float,
+    callback: Callback | None,
+    quiet: bool,
+    conclude: bool = True,
+) -> None:
+    """Take a locked run from wherever it is to its closing scores."""
+    config = plan.config
+    with ExitStack() as stack:
+        listeners: list[Callback] = [callback] if callback else []
+        if not quiet:
+            _announce(run, plan, workers.count)
+        from metahebb.training.evolution import Evolution  # evosax takes a second to import
+
+        evolution = Evolution(run, plan, workers)
+        done = evolution.progress.generation
+        if config.generations is not None and config.generations < done:
+            raise InputError(f"{run.path} already has {done} generations; ask for a larger total")
+        if changed := run.note_versions():
+            warnings.warn(
+                f"{', '.join(changed)}, so the result may differ from an unbroken run's",
+                stacklevel=1,
+            )
+        if config != run.config:
+            run.forget_scores()
+            run.write_config(config)
+        if config.tensorboard:
+            listeners.append(stack.enter_context(tensorboard_log(run.path / "tensorboard", done)))
+        if not quiet:
+            listeners.insert(0, stack.enter_context(progress(config, evolution.progress)))
+
+        def report(row: Row) -> None:
+            for listener in listeners:
+                listener(dict(row))
+
+        try:
+            evolution.run(started, report)
+        except (RunError, OSError, KeyboardInterrupt) as error:
+            error.add_note(f"To continue the run: metahebb resume {shlex.quote(str(run.path))}")
+            raise
+    scorer = Scorer(evolution.agent, plan)
+    scores = summarise(scorer, scorer.bodies(None, test=False), workers=workers)
+    from metahebb.output import plots  # and so does matplotlib
+
+    plots.save(plots.learning_curves({run.path.name: run}), run.curve_file)
+    write_json(run.scores_file, scores)
+    if conclude and not quiet:
+        display.conclude(run, scores)
+
+
+def _announce(run: Run, plan: Plan, workers: int) -> None:
+    config, genes = plan.config, plan.policy.layout.size
+    say(
+        f"{run.path}: {config.policy.kind} policy, {genes:,} genes, "
+        f"{strategy_for(config.search, genes)}, population {config.search.population}, "
+        f"{workers} worker{'s' * (workers > 1)}, on {plan.simulator.name}"
+    )
+    if plan.fallback:
+        say(f"Training on MuJoCo, not the faster kernel: {plan.fallback}")

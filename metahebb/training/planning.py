@@ -1,0 +1,81 @@
+"""Check a config against its env and this machine, and decide how to run it."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from metahebb.config import Config
+from metahebb.config.tables import to_toml
+from metahebb.config.validation import plain
+from metahebb.errors import InputError
+from metahebb.policy.networks import find_rule
+from metahebb.policy.plasticity import Rule
+from metahebb.rollout.placement import with_simulator
+from metahebb.rollout.plan import Plan
+from metahebb.runs.agent import agent_file, load
+from metahebb.runs.user_files import own_files
+from metahebb.scoring.inspection import inspect_env
+from metahebb.spaces.normalisation import Moments
+from metahebb.system.imports import files_read
+from metahebb.tasks.envs import EnvFactory, EnvMaker
+from metahebb.tasks.guards import simulating
+from metahebb.training.requirements import check_settings
+from metahebb.training.strategies import require_memory
+
+
+def make_plan(
+    config: Config, env: EnvFactory | None = None, rule: Rule | None = None, *, kernel: bool = True
+) -> Plan:
+    """Raises InputError for anything that would stop the run later.
+
+    A run that began without the kernel must go on without it: pass `kernel=False`.
+    """
+    task = config.task
+    to_toml(plain(config))
+    with simulating(task.timeout), files_read() as read:
+        make = EnvMaker(task, env)
+        facts = inspect_env(make, task.bodies)
+        check_settings(config, facts)
+        plan = Plan(config, facts, env, rule)
+        policy = plan.policy
+        episodes = config.search.population * len(task.seen) * task.episodes
+        require_memory(
+            config.search, policy.layout.size, 32 * episodes * (facts.spaces.features + 3)
+        )
+        if config.policy.rule:
+            plan.make_lanes().trace_step()
+        plan = with_simulator(plan, kernel=kernel)
+    if not facts.repeatable:
+        warnings.warn(
+            f"{task.env} gives different episodes for one seed, so this run cannot be repeated; "
+            "draw its random numbers from self.np_random, after super().reset(seed=seed)",
+            stacklevel=1,
+        )
+    genome, moments = _start(plan)
+    files = own_files(config, facts, read)
+    return replace(plan, files=files, genome=genome, moments=moments)
+
+
+def _start(plan: Plan) -> tuple[np.ndarray, Moments | None]:
+    config, policy, facts = plan.config, plan.policy, plan.facts
+    if config.start is None:
+        genome, spread = policy.layout.start(), config.search.spread
+        random = np.random.default_rng(config.seed)
+        for name, genes in policy.layout.split(genome).items():
+            if spread:
+                genes[...] = random.uniform(-spread, spread, genes.shape)
+            elif name.startswith("kernel/"):  # around zero, no feature would be heritable
+                genes[...] = random.normal(0, genes[..., 0].size ** -0.5, genes.shape)
+        return genome, facts.moments if config.policy.normalise else None
+    agent = load(agent_file(config.start), rule=find_rule(config.policy, plan.rule))
+    if not agent.spaces.fits(facts.spaces):
+        raise InputError(f"{config.start} has {agent.spaces}, but this task has {facts.spaces}")
+    old, new = plain(agent.config.policy), plain(config.policy)
+    same = all(old[key] == new[key] for key in ("kind", "normalise"))
+    if not same or agent.policy.layout.shapes != policy.layout.shapes:
+        changed = [f"policy.{key} = {value}" for key, value in old.items() if new.get(key) != value]
+        raise InputError(
+            f"the genome of {config.start} does not fit this policy; it has {', '.join(changed)}"
+        )
+    return agent.genome, agent.moments

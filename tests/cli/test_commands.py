@@ -1,0 +1,152 @@
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import metahebb
+from metahebb.cli.commands import main
+from metahebb.cli.parser import parse
+from metahebb.config.specs import PRESETS
+from tests.helpers import cli, random_agent, toy
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("trian ant", 'did you mean "train"'),
+        ("train", "required: SPEC"),
+        ("train antt", 'did you mean "ant"'),
+        ("train hopper-v5", 'did you mean "Hopper-v5"'),
+        ("train CartPole", 'did you mean "CartPole-v1"'),
+        ("train nothing.toml", 'unknown file "nothing.toml"'),
+        ("train nothing.xml", "nothing.xml"),
+        ("train nothing.py:Env", "unknown file"),
+        ("train nowhere:Env-v0", 'needs the module "nowhere"'),
+        ("train ant --search.populaton 8", 'did you mean "search.population"'),
+        ("train ant --generation 8", 'did you mean "--generations"'),
+        ("train ant --generations 0", "generations should be greater than or equal to 1"),
+        ("train ant --workers 0", "workers should be from 1"),
+        ("train ant --policy.kind plastik", 'did you mean "plastic"'),
+        ("train ant --task.kwargs.frameskip 2", 'did you mean "frame_skip"'),
+        ("train ant --policy.hidden 512 512 --search.strategy full-cma", " GB"),
+        ("train CartPole-v1 --task.physics fast", "needs a MuJoCo env"),
+        ("train CartPole-v1 --task.fitness distance", "x_position"),
+        ("train Hopper-v5 --task.fitness info.x_velocty", 'did you mean "x_velocity"'),
+        (f"check {shlex.quote(toy('Talking'))}", "Text is not supported"),
+        (f"check {shlex.quote(toy('Targit'))}", 'did you mean "Target"'),
+        ("resume nothing", "not a run folder"),
+        ("eval demo --episodes 0", "episodes should be from 1"),
+        ("eval demo --probe.average", "need freeze"),
+        ("render demo --out film.avi", ".mp4 or .gif"),
+        ("report .", "neither a run folder nor a study"),
+    ],
+)
+def test_bad_input_gets_status_2_one_line_and_no_files(words, message, capsys):
+    assert main(shlex.split(words)) == 2
+    error = capsys.readouterr().err
+    assert error.startswith("error: ") and message in error and error.count("\n") == 1
+    assert not list(Path().iterdir())
+
+
+def test_train_then_eval_as_json():
+    flags = "--generations 2 --policy.hidden 4 3 --policy.bias false --task.kwargs.g=5 --workers 1"
+    done = cli("train", "Pendulum-v1", *flags.split())
+    assert done.returncode == 0 and done.stderr == ""
+    assert "steps/s" in done.stdout and "intact" in done.stdout and "\x1b" not in done.stdout
+    agent = metahebb.load("runs/Pendulum-v1")
+    assert agent.policy.shapes == [(3, 4), (4, 3), (3, 1)] and agent.config.task.kwargs == {"g": 5}
+    scores = json.loads(cli("eval", "runs/Pendulum-v1/agent.npz", "--json").stdout)
+    assert scores == metahebb.Run("runs/Pendulum-v1").scores()
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["--policy.hidden", "8", "4"], [8, 4]),
+        (["--policy.hidden", "[8, 4]"], [8, 4]),
+        (["--policy.hidden"], []),
+        (["--policy.echoes", "[0.5]"], [0.5]),
+        (["--task.files", "[a].csv"], ["[a].csv"]),
+        (["--task.fences", "[]"], []),
+        (["--task.fences", "{target = 1, low = 0}"], [{"target": 1, "low": 0}]),
+    ],
+)
+def test_a_list_is_its_items_or_as_toml_writes_it(words, expected):
+    assert parse(["train", "ant", *words])[1][words[0][2:]] == expected
+
+
+def test_forced_colour_draws_no_bar(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    metahebb.train(toy("Target"), generations=1, workers=1, search={"population": 4})
+    shown = capsys.readouterr().out
+    assert "generation 1" in shown and "\r" not in shown
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, metahebb.cli.parser as c; c._parsers(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"jax", "numpy", "gymnasium", "matplotlib"} & set(loaded)
+
+
+def test_list_names_every_preset(capsys):
+    assert main(["list"]) == 0
+    assert set(PRESETS) <= set(capsys.readouterr().out.split())
+
+
+def test_the_demo_agent_walks(capsys):
+    assert main(["demo"]) == 0
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert next(float(line[2]) for line in lines if line[:2] == ["intact", "seen"]) > 20
+    assert ["front-left", "unseen"] in [line[:2] for line in lines]
+
+
+def test_check_reports_scores_and_twin_bodies(capsys):
+    bodies = {"same": {"kwargs": {"goal": 3.0}}, "other": {"kwargs": {"goal": 0.0}}}
+    found = metahebb.check(toy("Target"), task={"bodies": bodies})
+    assert found["bodies_alike"] == [["intact", "same"]]
+    assert set(found["zero_action_returns"]) == {2.5}
+    assert found["repeatable"] and found["simulator"] == "gymnasium"
+    with pytest.warns(UserWarning, match="cannot be repeated"):
+        assert main(["check", toy("Unseeded")]) == 0
+    assert "BROKEN" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "preset", ["ant", "half-cheetah", "hopper", "humanoid", "swimmer", "walker2d"]
+)
+def test_each_presets_bodies_really_differ(preset):
+    found = metahebb.check(preset, task={"max_steps": 30, "episode_steps": 2})
+    assert found["bodies"] > 5 and not found["bodies_alike"]
+    assert found["simulator"] == "mujoco"
+
+
+def test_an_interrupt_inside_a_garbage_collection_is_not_lost():
+    script = """
+import gc, time, metahebb.cli.commands as cli
+def swallow(*_):
+    gc.callbacks.clear()
+    raise KeyboardInterrupt
+def work(*_):
+    gc.callbacks.append(swallow)
+    gc.collect()
+    for _ in range(1000): time.sleep(0.01)
+cli._run = work
+raise SystemExit(cli.main(["list"]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "interrupted\n")
+
+
+def test_a_hang_ends_the_command_and_shows_its_place():
+    done = cli("train", toy("Stuck"), "--task.timeout", 1, "--workers", 1)
+    assert done.returncode == 1 and "Timeout" in done.stderr and "toys.py" in done.stderr
+    assert not Path("runs").exists()
+
+
+def test_what_an_env_prints_stays_out_of_the_json():
+    random_agent(toy("Chatty")).save("agent.npz")
+    done = cli("eval", "agent.npz", "--spec", toy("Chatty"), "--episodes", 1, "--json")
+    assert "hello" in done.stderr and list(json.loads(done.stdout)["bodies"]) == ["intact"]
