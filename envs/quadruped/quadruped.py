@@ -23,7 +23,9 @@ try:
     from pybullet_envs_gymnasium.gym_locomotion_envs import AntBulletEnv
     from pybullet_utils.bullet_client import BulletClient
 except ImportError:
-    raise InputError("the quadruped needs its extra: pip install 'metahebb[bullet]'") from None
+    raise InputError(
+        'the quadruped needs an extra; in metahebb\'s folder: pip install ".[bullet]"'
+    ) from None
 
 DT = 0.0165
 SETTLING_STEPS = 40

@@ -2,15 +2,29 @@
 
 import importlib
 from types import ModuleType
+from typing import Literal
 
 from metahebb.errors import InputError
 
+type Extra = Literal["box2d", "bullet", "gpu", "ray", "tensorboard"]
 
-def missing_extra(what: str, extra: str) -> InputError:
-    return InputError(f'{what} needs an extra; in metahebb\'s folder: pip install ".[{extra}]"')
+# What pip's own error would leave the user to work out.
+_NEEDS: dict[Extra, str] = {
+    "box2d": "it compiles, with g++ and the system's swig",
+    "bullet": "it compiles, with g++",
+    "gpu": "on Linux",
+    "ray": "on Python 3.14: Ray has no build for 3.15",
+}
 
 
-def require(module: str, what: str, extra: str) -> ModuleType:
+def missing_extra(what: str, extra: Extra) -> InputError:
+    needs = f" ({_NEEDS[extra]})" if extra in _NEEDS else ""
+    return InputError(
+        f'{what} needs an extra; in metahebb\'s folder: pip install ".[{extra}]"{needs}'
+    )
+
+
+def require(module: str, what: str, extra: Extra) -> ModuleType:
     """Import a module, or say which extra brings it."""
     try:
         return importlib.import_module(module)

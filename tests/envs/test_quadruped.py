@@ -5,7 +5,7 @@ import pytest
 from metahebb.system.imports import load_object
 from tests.helpers import ROOT, plan_for
 
-pybullet = pytest.importorskip("pybullet")
+pybullet = pytest.importorskip("pybullet", reason='needs pip install ".[bullet]"')
 
 Quadruped = load_object(f"{ROOT}/envs/quadruped/quadruped.py:Quadruped")
 ACTIONS = np.repeat(np.random.default_rng(0).uniform(-1, 1, (10, 8)), 5, 0).astype(np.float32)

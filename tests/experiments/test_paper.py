@@ -24,7 +24,7 @@ WITHOUT_BULLET = (
 
 
 def test_the_quick_pipeline_is_marked_and_redraws_without_bullet():
-    pytest.importorskip("pybullet")
+    pytest.importorskip("pybullet", reason='needs pip install ".[bullet]"')
     folder = Path("toy").resolve()
     assert main(["--quick", "--out", "toy"]) == 0
     assert TOY_NOTE in (folder / "table1.md").read_text("utf-8")
