@@ -1,7 +1,8 @@
 """The robots on which the kernel is measured, and their lives in MuJoCo."""
 
+import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 
 ASSETS = Path(gymnasium.__file__).parent / "envs/mujoco/assets"
 HEXAPOD = Path(__file__).parents[2] / "envs/hexapod/hexapod.xml"
+NUDGE = 3e-7
 
 
 class Robot(NamedTuple):
@@ -86,3 +88,31 @@ def live(models: Sequence[mujoco.MjModel], robot: Robot, steps: int, gentle: boo
                 mujoco.mj_step(model, data, robot.nstep)
                 seconds += time.thread_time() - start
     return Lives(qpos, qvel, ctrl, seconds)
+
+
+def converged(model: mujoco.MjModel) -> mujoco.MjModel:
+    """A copy whose solver runs to the end, as the Humanoid's does not."""
+    model = copy.copy(model)
+    model.opt.solver, model.opt.iterations = mujoco.mjtSolver.mjSOL_NEWTON, 200
+    model.opt.tolerance = 1e-14
+    return model
+
+
+def stepped(
+    model: mujoco.MjModel, qpos: np.ndarray, qvel: np.ndarray, ctrl: np.ndarray, nstep: int
+) -> mujoco.MjData:
+    data = mujoco.MjData(model)
+    data.qpos, data.qvel, data.ctrl = qpos, qvel, ctrl
+    mujoco.mj_step(model, data, nstep)
+    mujoco.mj_rnePostConstraint(model, data)
+    return data
+
+
+def nudged(qpos: np.ndarray, tries: int = 200) -> Iterator[np.ndarray]:
+    """`qpos`, and then others that differ from it by a few roundings of single precision.
+
+    A contact or a limit starts to damp at full strength the instant that it is touched, so from
+    such states MuJoCo itself can give very different answers.
+    """
+    yield qpos
+    yield from qpos + np.random.default_rng(0).normal(0, NUDGE, (tries, len(qpos)))

@@ -33,8 +33,8 @@ _KNOWN = {
     "simplenum solimp solref treeid",
     "geom": "aabb bodyid castshadow conaffinity condim contype dataid friction gap group margin "
     "matid pos priority quat rbound rgba sameframe size solimp solref type user",
-    "actuator": "acc0 biasprm biastype ctrladr ctrllimited ctrlrange dynprm forcelimited "
-    "forcerange gainprm gear group length0 lengthrange outadr trnid user",
+    "actuator": "acc0 biasprm biastype ctrladr ctrllimited ctrlrange ctrlspec dynprm "
+    "forcelimited forcerange gainprm gear group length0 lengthrange outadr trnid user",
     # With no limit, spring, damper, friction, armature or motor, a tendon only measures a length.
     "tendon": "adr group invweight0 length0 lengthspring margin matid num range rgba solimp_fri "
     "solimp_lim solref_fri solref_lim treeid treenum type user width",

@@ -186,7 +186,7 @@ def sin_cos(angle: Scalar) -> tuple[Scalar, Scalar]:
     square = half * half
     sin = half * polynomial(square, [(-1) ** k / math.factorial(2 * k + 1) for k in range(6)])
     cos = polynomial(square, [(-1) ** k / math.factorial(2 * k) for k in range(7)])
-    return 2 * sin * cos, 1 - 2 * sin * sin
+    return 2 * sin * cos, cos * cos - sin * sin
 
 
 def polynomial(x: Scalar, coefficients: list[float]) -> Scalar:
