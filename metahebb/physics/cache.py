@@ -10,7 +10,7 @@ from pathlib import Path
 import llvmlite
 import platformdirs
 
-from metahebb.storage import replacing
+from metahebb.system.files import replacing
 
 CACHE_VARIABLE = "METAHEBB_CACHE"
 MOST_BYTES = 64 * 2**20

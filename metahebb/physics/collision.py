@@ -16,7 +16,7 @@ from metahebb.physics.control import Table, repeat, when
 from metahebb.physics.kinematics import Pose, moves
 from metahebb.physics.links import Links, Tree, rotation_matrices
 from metahebb.physics.program import Program
-from metahebb.physics.records import stack, take
+from metahebb.physics.records import Column, stack, take
 from metahebb.physics.spatial import cross
 from metahebb.physics.tracing import (
     Array,
@@ -37,7 +37,7 @@ CAPSULE = mujoco.mjtGeom.mjGEOM_CAPSULE.value
 BOX = mujoco.mjtGeom.mjGEOM_BOX.value
 
 # The points of each shape that can touch a plane, in units of its half-sizes.
-_TIPS = {
+_TIPS: dict[int, list[tuple[int, ...]]] = {
     SPHERE: [(0, 0, 0)],
     CAPSULE: [(0, 0, 1), (0, 0, -1)],
     BOX: list(itertools.product((-1, 1), repeat=3)),
@@ -86,9 +86,9 @@ class Tips(NamedTuple):
     """Spheres that can touch the floor, each in its segment's frame."""
 
     centre: Array
-    radius: Array
-    floor: Array  # its height
-    reach: Array  # how high the centre is when contact begins
+    radius: Column
+    floor: Column  # its height
+    reach: Column  # how high the centre is when contact begins
     heading: Array  # a capsule's axis, with which MuJoCo aligns the friction pyramid
     corner: Array  # for a box, from its middle to this corner
 
@@ -98,9 +98,9 @@ class Rods(NamedTuple):
 
     centre: Array
     half: Array  # from the centre to one end
-    radius: Array
-    margin: Array
-    bound: Array  # the radius about the centre beyond which it touches nothing
+    radius: Column
+    margin: Column
+    bound: Column  # the radius about the centre beyond which it touches nothing
 
 
 class Geoms(NamedTuple):
@@ -152,7 +152,7 @@ class FloorCollider[S]:
         self.capacity, self.links = len(links), sorted(set(links))
         self._program, self._tips, self._segment = program, tips, tree.carriers[links[0]]
         self._signs = moves(tree, self._segment)
-        self._table = Table(program, (tips, np.array(links, float), surfaces))
+        self._table = Table[tuple[Tips, Column, S]](program, (tips, np.array(links), surfaces))
 
     def contacts(self, pose: Pose, live: Condition) -> Iterator[tuple[Contact, S]]:
         rotation = pose.rotations[self._segment]
@@ -197,8 +197,8 @@ class SelfCollider[S]:
         self._program, self._rods = program, rods
         self._segments = [tree.carriers[link] for link in links]
         moved = np.array([moves(tree, segment) for segment in self._segments])
-        self._owners = Table(program, (np.array(links, float), moved))
-        self._pairs = Table(program, (np.searchsorted(geoms, candidates.pairs) * 1.0, surfaces))
+        self._owners = Table[tuple[Column, Array]](program, (np.array(links), moved))
+        self._pairs = Table(program, (np.searchsorted(geoms, candidates.pairs), surfaces))
 
     def contacts(self, pose: Pose, live: Condition) -> Iterator[tuple[Contact, S]]:
         program, placed = self._program, []
@@ -207,7 +207,8 @@ class SelfCollider[S]:
             centre, half = pose.point(segment, rod.centre), pose.rotations[segment] @ rod.half
             placed.append(rod._replace(centre=centre, half=half))
         rods = Table(program, stack(placed))
-        for (first, second), surface in self._pairs:
+        for pair, surface in self._pairs:
+            first, second = pair[0], pair[1]
             a, b = rods[first], rods[second]
             apart, bound = b.centre - a.centre, a.bound + b.bound
             with when(program, live & (apart @ apart < bound * bound)):

@@ -16,21 +16,21 @@ import numpy as np
 from metahebb.physics.collision import Contact
 from metahebb.physics.kinematics import Pose, point_jacobian
 from metahebb.physics.links import Tree
-from metahebb.physics.records import take
+from metahebb.physics.records import Column, take
 from metahebb.physics.tracing import Array, Scalar, clip, equals, vector, where
 
 
 class Softness(NamedTuple):
     """What solref and solimp come to."""
 
-    stiffness: Array
-    damping: Array
-    impedance: Array  # at first touch
-    rise: Array  # of the impedance, over its width
-    per_width: Array
-    midpoint: Array
+    stiffness: Column
+    damping: Column
+    impedance: Column  # at first touch
+    rise: Column  # of the impedance, over its width
+    per_width: Column
+    midpoint: Column
     curvature: Array  # of the rise, before and after the midpoint
-    mass: Array  # the inertia that a row meets at qpos0: 1 / diagA
+    mass: Column  # the inertia that a row meets at qpos0: 1 / diagA
 
     @classmethod
     def of(cls, model: mujoco.MjModel, solref: Array, solimp: Array, invweight: Array) -> Softness:
@@ -76,8 +76,8 @@ class Rows(NamedTuple):
 class Limits(NamedTuple):
     """For each limited joint."""
 
-    low: Array  # with the margin
-    high: Array
+    low: Column  # with the margin
+    high: Column
     softness: Softness
 
     @classmethod
@@ -105,7 +105,7 @@ def limit_rows(
 class FrictionLoss(NamedTuple):
     """For each degree of freedom that has it."""
 
-    loss: Array
+    loss: Column
     softness: Softness
 
     @classmethod
@@ -134,7 +134,7 @@ def _unit(tree: Tree, dof: int) -> Array:
 class Surfaces(NamedTuple):
     """For each pair of geoms. One with no friction is a pyramid whose four edges coincide."""
 
-    friction: Array
+    friction: Column
     softness: Softness
 
     @classmethod

@@ -46,5 +46,5 @@ class Folding[N]:
         """The numbers as the traced equations see them."""
         flat = np.empty(len(self._folded), object)
         flat[self._folded] = self._constants.tolist()
-        flat[~self._folded] = Cells.argument(program, "parameters", (~self._folded).sum()).get()
+        flat[~self._folded] = Cells.argument(program, "parameters", self.size).get()
         return self._rebuild(flat)

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from metahebb.physics.links import Tree
-from metahebb.physics.records import take
+from metahebb.physics.records import Column, take
 from metahebb.physics.tracing import Array, Scalar, clip, where, zeros
 
 
@@ -35,8 +35,8 @@ def passive_force(tree: Tree, passive: Passive, qpos: Array, speeds: Array) -> A
 class Motors(NamedTuple):
     """force = gain·ctrl + bias·(1, length, speed), which covers motors and servos."""
 
-    gear: Array
-    gain: Array
+    gear: Column
+    gain: Column
     bias: Array
     ctrl_range: Array
     force_range: Array

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
+from metahebb.physics.records import Column
 from metahebb.physics.spatial import rotation_matrix
 from metahebb.physics.tracing import Array
 
@@ -82,7 +83,7 @@ class Links(NamedTuple):
     centre: Array  # of mass
     principal_axes: Array
     principal_inertia: Array
-    mass: Array
+    mass: Column
 
     @classmethod
     def of(cls, model: mujoco.MjModel, tree: Tree, rest: RestPose) -> Links:
@@ -100,11 +101,11 @@ class Segments(NamedTuple):
 
     offset: Array
     rotation: Array
-    mass: Array
+    mass: Column
     centre: Array
     # The inertia about the centre is `isotropic`·1 + `anisotropic`. Only the second part has to be
     # rotated, and for a capsule it has one entry.
-    isotropic: Array
+    isotropic: Column
     anisotropic: Array
 
     @classmethod

@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import jax
 import numpy as np
 
 from metahebb.physics.tracing import Array
+
+# A field with one scalar for each element: an array, until `take` picks one element's record.
+type Column = Any
 
 
 def flatten[R](record: R) -> tuple[Array, Callable[[Array], R]]:

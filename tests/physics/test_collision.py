@@ -14,7 +14,7 @@ SUMMARY = 11
 
 
 def summary(depth, point, frame, links):
-    """Numbers whose sums tell two sets of contacts apart, and that ignore a pyramid's symmetries."""
+    """Numbers whose sums tell sets of contacts apart, but ignore a pyramid's symmetries."""
     lean = frame[1:] @ np.array([0.3, 0.5, 0.8])
     return vector(1.0, depth, *point, *frame[0], sum(lean * lean * lean * lean), *links)
 

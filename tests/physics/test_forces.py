@@ -17,4 +17,6 @@ def test_motors_match_and_their_damping_is_their_slope(model):
         assert_equal_in_double(force, data.qfrc_actuator)
         faster, _ = motor_force(*fixed, data.qpos, data.qvel + 1e-6, data.ctrl)
         # The force is piecewise linear, so the difference has only rounding error: 1e-15 / 1e-6.
-        np.testing.assert_allclose(np.float64((force - faster) / 1e-6), np.float64(damping), atol=1e-7)
+        np.testing.assert_allclose(
+            np.float64((force - faster) / 1e-6), np.float64(damping), atol=1e-7
+        )

@@ -89,7 +89,9 @@ def edited(kind):
 
 
 def test_one_kernel_matches_in_every_edited_body():
-    models = [edited(kind) for kind in ("none", "limb", "mass", "motor", "friction", "slope", "lock")]
+    models = [
+        edited(kind) for kind in ("none", "limb", "mass", "motor", "friction", "slope", "lock")
+    ]
     kernel = compile_kernel(models, NSTEP, outputs.NAMES)
     for model in models:
         assert_steps_match(model, states(model), kernel)

@@ -64,7 +64,9 @@ def test_a_lane_depends_on_neither_its_neighbours_nor_its_place(name, cpu, monke
         np.testing.assert_array_equal(crowd.run(lanes), together[:, lanes])
     for lane, alone in enumerate(np.eye(2 * LANES, dtype=bool)):
         state = np.where(alone, crowd.state, np.nan)
-        np.testing.assert_array_equal(crowd.run(state=state, live=alone)[:, lane], together[:, lane])
+        np.testing.assert_array_equal(
+            crowd.run(state=state, live=alone)[:, lane], together[:, lane]
+        )
 
 
 @pytest.mark.parametrize("array", ["state", "ctrl", "parameters"])

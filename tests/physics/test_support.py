@@ -10,7 +10,9 @@ def robot(top="", world="", joint="", geom="", link="", floor="", root="<freejoi
         <geom name="floor" type="plane" size="1 1 1" {floor}/>
         <body name="torso">{root}<geom size=".1"/><site name="site"/>
           <body><joint name="hip" range="-9 9"/><geom size=".1"/>
-            <body><joint name="knee" {joint}/><geom name="foot" size=".1 .1 .1" {geom}/>{link}</body>
+            <body><joint name="knee" {joint}/>
+              <geom name="foot" size=".1 .1 .1" {geom}/>{link}
+            </body>
           </body>
         </body></worldbody></mujoco>""")
 

@@ -44,4 +44,6 @@ def test_sine_and_cosine_are_good_to_a_few_roundings():
     angles = np.linspace(-7, 7, 4096, dtype=np.float32)
     exact = [np.sin(np.float64(angles)), np.cos(np.float64(angles))]
     # One rounding of an angle near 7 is 5e-7.
-    np.testing.assert_allclose(run_traced(lambda _, x: sin_cos(x[0]), [angles], 2), exact, atol=5e-7)
+    np.testing.assert_allclose(
+        run_traced(lambda _, x: sin_cos(x[0]), [angles], 2), exact, atol=5e-7
+    )
