@@ -9,16 +9,16 @@ import sys
 import threading
 import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, assert_never
 
 import metahebb
-from metahebb.cli.parser import parse
+from metahebb.cli.parser import Command, parse
 from metahebb.errors import InputError, RunError
 from metahebb.system.streams import divert_stdout
 from metahebb.system.watchdog import watchdog
 
 
-def _run(name: str, options: dict[str, Any]) -> None:
+def _run(name: Command, options: dict[str, Any]) -> None:
     from metahebb.cli import printing
     from metahebb.output import display
 
@@ -44,6 +44,8 @@ def _run(name: str, options: dict[str, Any]) -> None:
             printing.demo(metahebb.evaluate("demo", episodes=2))
         case "list":
             printing.catalogue()
+        case _:
+            assert_never(name)
 
 
 def _interrupt(*_: object) -> NoReturn:

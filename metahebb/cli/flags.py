@@ -2,11 +2,27 @@
 
 import argparse
 import tomllib
+from collections.abc import Iterable
 from typing import Any
 
-from metahebb.config.schema import settings
+from metahebb.config import Config
+from metahebb.config.schema import Setting, settings
 from metahebb.config.validation import choices, parts
 from metahebb.errors import InputError
+
+# The settings that `--help` shows, in its order.
+COMMON = (
+    "generations",
+    "steps",
+    "seconds",
+    "seed",
+    "policy.kind",
+    "policy.hidden",
+    "search.population",
+    "search.sigma",
+    "task.episode_steps",
+    "task.fitness",
+)
 
 
 class _Items(argparse.Action):
@@ -18,10 +34,25 @@ class _Items(argparse.Action):
         setattr(found, self.dest, whole if isinstance(whole, list) else items)
 
 
-def add_flags(parser: argparse.ArgumentParser, kind: Any, prefix: str = "") -> None:
+def add_run_flags(parser: argparse.ArgumentParser, *, show_all: bool) -> None:
+    """Every setting of a run: the common ones, and then the rest by section."""
+    rest = {setting.key: setting for setting in settings(Config)}
+    note = "Each overrides the SPEC, which overrides the default."
+    add_flags(parser.add_argument_group("common settings", note), [rest.pop(k) for k in COMMON])
+    sections: dict[str, list[Setting]] = {}
+    for key, setting in rest.items():
+        sections.setdefault(key.rpartition(".")[0] or "run", []).append(setting)
+    for section, members in sections.items():
+        add_flags(parser.add_argument_group(f"other {section} settings"), members, show=show_all)
+    if not show_all:
+        parser.epilog = f"--help-all shows the other {len(rest)} settings."
+
+
+def add_flags(
+    group: argparse._ArgumentGroup, members: Iterable[Setting], *, show: bool = True
+) -> None:
     """Add `--key VALUE` for each setting. Only the flags that are given appear in the result."""
-    group = parser.add_argument_group("settings")
-    for setting in settings(kind, prefix):
+    for setting in members:
         options: dict[str, Any] = {"metavar": "|".join(choices(setting.hint)) or "X"}
         if setting.is_table or int in parts(setting.hint):
             options["type"] = toml_value
@@ -29,14 +60,17 @@ def add_flags(parser: argparse.ArgumentParser, kind: Any, prefix: str = "") -> N
             options |= {"nargs": "*", "action": _Items}
         elif setting.hint is bool:
             options |= {"nargs": "?", "const": True, "metavar": "true|false"}
-        default = "" if setting.default in (None, ()) else f" (default: {setting.default})"
+        typed = setting.default if isinstance(setting.default, tuple) else [setting.default]
+        default = (
+            "" if setting.default in (None, ()) else f" (default: {' '.join(map(str, typed))})"
+        )
         names = dict.fromkeys([f"--{setting.key}", f"--{setting.key.replace('_', '-')}"])
         group.add_argument(
             *names,
             *["--from"] * (setting.key == "start"),
             dest=setting.key,
             default=argparse.SUPPRESS,
-            help=setting.description + default,
+            help=(setting.description + default).replace("%", "%%") if show else argparse.SUPPRESS,
             **options,
         )
 

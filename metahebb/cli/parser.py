@@ -2,15 +2,34 @@
 
 import argparse
 import importlib.metadata
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import metahebb
-from metahebb.cli.flags import add_flags, free_flags, toml_value
-from metahebb.config import Config, Probe
+from metahebb.cli.flags import add_flags, add_run_flags, free_flags, toml_value
+from metahebb.config import Probe
+from metahebb.config.schema import settings
 from metahebb.errors import InputError, unknown
+
+type Command = Literal[
+    "train", "resume", "eval", "render", "report", "study", "demo", "list", "check"
+]
 
 _SPEC = "a preset, a TOML or MJCF file, a Gymnasium id, or file.py:ClassOrFactory"
 _AGENT = "a run folder, an agent file, or `demo`"
+_TRAIN_EXAMPLES = """
+
+examples:
+  metahebb train ant                          a preset; `metahebb list` has the rest
+  metahebb train Hopper-v5 --seconds 120      any Gymnasium env, for two minutes
+  metahebb train robot.xml --out runs/robot   your own MuJoCo robot
+  metahebb train ant --policy.kind static     fixed weights, to compare with
+  metahebb train mine.toml --seed 1           settings from a file"""
+_CHECK_EXAMPLES = """
+
+examples:
+  metahebb check env.py:MyEnv                 does it seed, and how fast is it?
+  metahebb check robot.xml                    what would simulate it?
+  metahebb check ant --policy.hidden 128 64   how many genes, and how much memory?"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -18,18 +37,22 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see `{self.prog} --help`")
 
 
-def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
+def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
     root = _Parser(prog="metahebb", description=metahebb.__doc__)
     root.add_argument("--version", action="version", version=importlib.metadata.version("metahebb"))
     commands = root.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(name: str, text: str, usage: str = "") -> Any:
-        usage = f"metahebb {name} {usage} [options]"
+    def command(name: Command, text: str, usage: str = "", examples: str = "") -> _Parser:
         return commands.add_parser(
-            name, help=text, description=text, usage=usage, allow_abbrev=False
+            name,
+            help=text,
+            description=text + examples,
+            usage=f"metahebb {name} {usage} [options]",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
         )
 
-    train = command("train", "evolve an agent", "SPEC")
+    train = command("train", "evolve an agent", "SPEC", _TRAIN_EXAMPLES)
     resume = command("resume", "continue or extend a run", "RUN")
     evaluate = command("eval", "score an agent on its bodies, in the stock env", "AGENT")
     render = command("render", "film an agent, with its weights beside it", "AGENT")
@@ -37,11 +60,14 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     study = command("study", "run arms × seeds, and compare the arms", "FILE.toml")
     command("demo", "score a packaged agent on seen and unseen bodies")
     command("list", "show the presets, policies and strategies")
-    check = command("check", "try an env in seconds, before training on it", "SPEC")
+    check = command(
+        "check", "try an env in seconds, before training on it", "SPEC", _CHECK_EXAMPLES
+    )
 
     for parser in (train, check):
         parser.add_argument("spec", metavar="SPEC", help=_SPEC)
-        add_flags(parser, Config)
+        parser.add_argument("--help-all", action="help", help="show every setting and exit")
+        add_run_flags(parser, show_all=show_all)
     train.add_argument("--out", metavar="DIR", help="the run folder (default: new, under runs/)")
     resume.add_argument("run", metavar="RUN", help="a run folder")
     for budget in ("generations", "steps", "seconds"):
@@ -53,7 +79,7 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
         )
         parser.add_argument("--seed", type=int, default=0, help="of the first episode")
         parser.add_argument("--spec", dest="env", metavar="SPEC", help="the env and rule to use")
-        add_flags(parser, Probe, "probe.")
+        add_flags(parser.add_argument_group("probes"), settings(Probe, "probe."))
     evaluate.add_argument("--episodes", type=int, metavar="N", help="for each body")
     evaluate.add_argument("--json", action="store_true", help="print only JSON")
     render.add_argument("--out", metavar="FILE", help="an .mp4 or .gif (default: video.mp4)")
@@ -71,8 +97,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     return root, commands.choices
 
 
-def parse(words: list[str]) -> tuple[str, dict[str, Any]]:
-    root, commands = _parsers()
+def parse(words: list[str]) -> tuple[Command, dict[str, Any]]:
+    root, commands = _parsers(show_all="--help-all" in words)
     if words and not words[0].startswith("-") and words[0] not in commands:
         raise unknown("command", words[0], commands)
     known, rest = root.parse_known_args(words or ["--help"])

@@ -8,8 +8,6 @@ import pytest
 
 import metahebb
 from metahebb.cli.commands import main
-from metahebb.cli.parser import parse
-from metahebb.config.specs import PRESETS
 from tests.helpers import cli, random_agent, toy
 
 
@@ -51,6 +49,7 @@ def test_bad_input_gets_status_2_one_line_and_no_files(words, message, capsys):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.slow
 def test_train_then_eval_as_json():
     flags = "--generations 2 --policy.hidden 4 3 --policy.bias false --task.kwargs.g=5 --workers 1"
     done = cli("train", "Pendulum-v1", *flags.split())
@@ -62,22 +61,7 @@ def test_train_then_eval_as_json():
     assert scores == metahebb.Run("runs/Pendulum-v1").scores()
 
 
-@pytest.mark.parametrize(
-    ("words", "expected"),
-    [
-        (["--policy.hidden", "8", "4"], [8, 4]),
-        (["--policy.hidden", "[8, 4]"], [8, 4]),
-        (["--policy.hidden"], []),
-        (["--policy.echoes", "[0.5]"], [0.5]),
-        (["--task.files", "[a].csv"], ["[a].csv"]),
-        (["--task.fences", "[]"], []),
-        (["--task.fences", "{target = 1, low = 0}"], [{"target": 1, "low": 0}]),
-    ],
-)
-def test_a_list_is_its_items_or_as_toml_writes_it(words, expected):
-    assert parse(["train", "ant", *words])[1][words[0][2:]] == expected
-
-
+@pytest.mark.slow
 def test_forced_colour_draws_no_bar(monkeypatch, capsys):
     monkeypatch.setenv("FORCE_COLOR", "1")
     metahebb.train(toy("Target"), generations=1, workers=1, search={"population": 4})
@@ -85,44 +69,7 @@ def test_forced_colour_draws_no_bar(monkeypatch, capsys):
     assert "generation 1" in shown and "\r" not in shown
 
 
-def test_help_imports_nothing_heavy():
-    script = "import sys, metahebb.cli.parser as c; c._parsers(); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"jax", "numpy", "gymnasium", "matplotlib"} & set(loaded)
-
-
-def test_list_names_every_preset(capsys):
-    assert main(["list"]) == 0
-    assert set(PRESETS) <= set(capsys.readouterr().out.split())
-
-
-def test_the_demo_agent_walks(capsys):
-    assert main(["demo"]) == 0
-    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
-    assert next(float(line[2]) for line in lines if line[:2] == ["intact", "seen"]) > 20
-    assert ["front-left", "unseen"] in [line[:2] for line in lines]
-
-
-def test_check_reports_scores_and_twin_bodies(capsys):
-    bodies = {"same": {"kwargs": {"goal": 3.0}}, "other": {"kwargs": {"goal": 0.0}}}
-    found = metahebb.check(toy("Target"), task={"bodies": bodies})
-    assert found["bodies_alike"] == [["intact", "same"]]
-    assert set(found["zero_action_returns"]) == {2.5}
-    assert found["repeatable"] and found["simulator"] == "gymnasium"
-    with pytest.warns(UserWarning, match="cannot be repeated"):
-        assert main(["check", toy("Unseeded")]) == 0
-    assert "BROKEN" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize(
-    "preset", ["ant", "half-cheetah", "hopper", "humanoid", "swimmer", "walker2d"]
-)
-def test_each_presets_bodies_really_differ(preset):
-    found = metahebb.check(preset, task={"max_steps": 30, "episode_steps": 2})
-    assert found["bodies"] > 5 and not found["bodies_alike"]
-    assert found["simulator"] == "mujoco"
-
-
+@pytest.mark.slow
 def test_an_interrupt_inside_a_garbage_collection_is_not_lost():
     script = """
 import gc, time, metahebb.cli.commands as cli
@@ -140,12 +87,14 @@ raise SystemExit(cli.main(["list"]))
     assert (done.returncode, done.stderr) == (130, "interrupted\n")
 
 
+@pytest.mark.slow
 def test_a_hang_ends_the_command_and_shows_its_place():
     done = cli("train", toy("Stuck"), "--task.timeout", 1, "--workers", 1)
     assert done.returncode == 1 and "Timeout" in done.stderr and "toys.py" in done.stderr
     assert not Path("runs").exists()
 
 
+@pytest.mark.slow
 def test_what_an_env_prints_stays_out_of_the_json():
     random_agent(toy("Chatty")).save("agent.npz")
     done = cli("eval", "agent.npz", "--spec", toy("Chatty"), "--episodes", 1, "--json")

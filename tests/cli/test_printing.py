@@ -1,0 +1,41 @@
+import pytest
+
+import metahebb
+from metahebb.cli.commands import main
+from metahebb.config.specs import PRESETS
+from tests.helpers import toy
+
+
+def test_list_names_every_preset(capsys):
+    assert main(["list"]) == 0
+    assert set(PRESETS) <= set(capsys.readouterr().out.split())
+
+
+@pytest.mark.slow
+def test_the_demo_agent_walks(capsys):
+    assert main(["demo"]) == 0
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert next(float(line[2]) for line in lines if line[:2] == ["intact", "seen"]) > 20
+    assert ["front-left", "unseen"] in [line[:2] for line in lines]
+
+
+@pytest.mark.slow
+def test_check_reports_scores_and_twin_bodies(capsys):
+    bodies = {"same": {"kwargs": {"goal": 3.0}}, "other": {"kwargs": {"goal": 0.0}}}
+    found = metahebb.check(toy("Target"), task={"bodies": bodies})
+    assert found["bodies_alike"] == [["intact", "same"]]
+    assert set(found["zero_action_returns"]) == {2.5}
+    assert found["repeatable"] and found["simulator"] == "gymnasium"
+    with pytest.warns(UserWarning, match="cannot be repeated"):
+        assert main(["check", toy("Unseeded")]) == 0
+    assert "BROKEN" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "preset", ["ant", "half-cheetah", "hopper", "humanoid", "swimmer", "walker2d"]
+)
+def test_each_presets_bodies_really_differ(preset):
+    found = metahebb.check(preset, task={"max_steps": 30, "episode_steps": 2})
+    assert found["bodies"] > 5 and not found["bodies_alike"]
+    assert found["simulator"] == "mujoco"
