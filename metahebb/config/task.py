@@ -10,6 +10,8 @@ from metahebb.errors import InputError, unknown
 
 # Training draws its seeds at or above this number, and evaluation stays below it.
 FIRST_TRAINING_SEED = 2**30
+# Beyond this many steps, training episodes grow unasked.
+LONG_EPISODE = 1000
 
 
 @strict
@@ -109,6 +111,13 @@ class TaskConfig:
     lanes: Annotated[
         int, about("Most episodes, and so envs, that a worker holds at once.", ge=1, le=64)
     ] = 64
+    isolated: Annotated[
+        bool,
+        about(
+            "A promise that your envs share no state and that `reset` clears all of theirs, "
+            "so they are reused and stepped side by side, as Gymnasium's own are."
+        ),
+    ] = False
     timeout: Annotated[
         float, about("Seconds without a step after which the env counts as hung.", ge=1, le=10**6)
     ] = 120.0

@@ -58,6 +58,7 @@ def inspect_env(make: EnvMaker, bodies: dict[str, Body]) -> EnvFacts:
     return EnvFacts(
         spaces,
         steps,
+        steps,
         float(dt) if isinstance(dt, int | float) else None,
         fps,
         repeatable,

@@ -2,10 +2,8 @@
 
 import difflib
 import functools
-import inspect
-import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from metahebb.config.specs import PRESETS
 from metahebb.errors import InputError, unknown
 from metahebb.system.extras import missing_extra
 from metahebb.system.imports import load_object
+from metahebb.tasks.arguments import Drawn, construct
 from metahebb.tasks.models import read_model, use_fast_physics
 
 type EnvFactory = Callable[..., gym.Env]
@@ -41,7 +40,7 @@ class EnvMaker:
         if "xml_file" in kwargs and Path(str(kwargs["xml_file"])).is_absolute():
             read_model(kwargs["xml_file"])
         try:
-            env = _construct(self._factory, self.task.env, **kwargs)
+            env = construct(self._factory, self.task.env, **kwargs)
         except gym.error.DependencyNotInstalled as error:
             if any(word in str(error).lower() for word in ("box2d", "pygame")):
                 raise missing_extra(self.task.env, "box2d") from None
@@ -53,33 +52,10 @@ class EnvMaker:
         if not isinstance(env, gym.Env):
             raise InputError(f"{self.task.env} gave a {type(env).__name__}, not a gymnasium.Env")
         for (wrapper, arguments), config in zip(self._wrappers, self.task.wrappers, strict=True):
-            env = _construct(functools.partial(wrapper, env), config.name, **arguments)
+            env = construct(functools.partial(wrapper, env), config.name, **arguments)
         if self.task.physics == "fast":
             use_fast_physics(env, self.task.substeps)
         return env
-
-
-def _construct(make: Callable[..., Any], name: str, /, **kwargs: Any) -> Any:
-    for key, value in kwargs.items():
-        if isinstance(value, str) and re.fullmatch(r"true|false|[-+]?[\d.]+(e-?\d+)?", value, re.I):
-            default = getattr(_parameters(make).get(key), "default", None)
-            if isinstance(default, int | float):  # "false" would count as true
-                raise InputError(f'{name}: {key} is the text "{value}"; remove the quotes')
-    try:
-        return make(**kwargs)
-    except TypeError as error:
-        wrong = [key for key in kwargs if f"unexpected keyword argument '{key}'" in str(error)]
-        if wrong:
-            valid = [key for key in _parameters(make) if key not in ("kwargs", "args")]
-            raise InputError(f"{name}: {unknown('argument', wrong[0], valid)}") from None
-        raise
-
-
-def _parameters(make: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    if isinstance(make, functools.partial) and make.func is gym.make:
-        make = make.args[0].entry_point
-        make = make if callable(make) else gym.envs.registration.load_env_creator(make)
-    return inspect.signature(make).parameters
 
 
 def _factory(name: str, given: EnvFactory | None) -> EnvFactory:
@@ -132,3 +108,10 @@ def is_bare(task: TaskConfig, env: gym.Env) -> bool:
     while isinstance(env, gym.wrappers.TimeLimit | gym.wrappers.OrderEnforcing):
         env = env.env
     return env is env.unwrapped and task.env != FROM_PYTHON and ".py:" not in task.env.lower()
+
+
+def own_limit(task: TaskConfig, kwargs: dict[str, Any]) -> int | None:
+    """The time limit that a body's arguments or training's name. It beats the task's."""
+    limit = (task.training_kwargs | kwargs).get("max_episode_steps")
+    limit = limit.whole if isinstance(limit, Drawn) else limit
+    return limit if isinstance(limit, int) and limit > 0 else None

@@ -13,6 +13,7 @@ from metahebb.spaces.normalisation import Moments
 class EnvFacts:
     spaces: Spaces
     steps: int  # of a scored episode
+    training_steps: int  # the same, under the training arguments
     dt: float | None  # seconds in a step
     fps: float  # steps in a second of video, if there is no dt
     repeatable: bool  # whether a seed decides an episode

@@ -1,0 +1,28 @@
+"""Whether a scored body is one that the agent was trained on."""
+
+from pathlib import Path
+
+import gymnasium as gym
+
+from metahebb.config import Body, TaskConfig
+
+
+def shown_split(trained: TaskConfig, scored: TaskConfig, name: str) -> str:
+    """A body's split. One that is declared as seen, but that training never met, is validation."""
+    body = scored.bodies[name]
+    if body.split != "seen":
+        return body.split
+    met = [_identity(trained, seen) for seen in trained.seen.values()]
+    # The user's own code may be named in several ways: by file, by module or as an object.
+    other_env = trained.env != scored.env and all(t.env in gym.registry for t in (trained, scored))
+    return "seen" if _identity(scored, body) in met and not other_env else "validation"
+
+
+def _identity(task: TaskConfig, body: Body) -> object:
+    """A run can be moved, so a file counts by its name."""
+    kwargs = {
+        key: Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+        for key, value in (task.kwargs | body.kwargs).items()
+    }
+    wrappers = [(each.name.rpartition(":")[2], list(each.kwargs)) for each in task.wrappers]
+    return body.edits, kwargs, wrappers
