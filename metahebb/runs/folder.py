@@ -15,7 +15,7 @@ from metahebb.config.paths import moved, portable
 from metahebb.config.specs import load_config
 from metahebb.config.tables import to_toml
 from metahebb.errors import InputError
-from metahebb.runs.metadata import describe_run
+from metahebb.runs.metadata import describe_run, differences
 from metahebb.system.files import PARTIAL, read_json, write_json, write_text
 from metahebb.system.imports import relocated
 
@@ -117,7 +117,7 @@ class Run(os.PathLike[str]):
         if not self.vacant:
             raise InputError(f"{self.path} exists and is not an empty folder; choose another --out")
 
-    def create(self, config: Config, files: Iterable[Path]) -> None:
+    def create(self, config: Config, files: Iterable[Path], simulator: str) -> None:
         """Copy the user's files in, then write the config, which makes the folder a run."""
         self.require_vacant()
         (self.path / _UNBORN).touch()
@@ -125,7 +125,7 @@ class Run(os.PathLike[str]):
         for source, target in copies.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
-        write_json(self.meta_file, describe_run())
+        write_json(self.meta_file, describe_run(simulator))
         self.keep_metrics(0)
         self.write_config(moved(config, copies))
         (self.path / _UNBORN).unlink()
@@ -133,15 +133,14 @@ class Run(os.PathLike[str]):
     def write_config(self, config: Config) -> None:
         write_text(self.config_file, to_toml(portable(config, self.path.resolve())))
 
-    def note_versions(self) -> list[str]:
-        """Record any library that has changed since the run was last written, and name it."""
-        meta, now = read_json(self.meta_file), describe_run()
-        before = [meta, *meta.get("resumed", [])][-1].get("versions", {})
-        changed = [
-            f"{name} {before.get(name)} is now {version}"
-            for name, version in now["versions"].items()
-            if before.get(name) != version
-        ]
+    @property
+    def began_on_kernel(self) -> bool:
+        return read_json(self.meta_file).get("simulator") == "kernel"
+
+    def note_changes(self, simulator: str) -> list[str]:
+        """Record a library or simulator that has changed since the last session, and name it."""
+        meta, now = read_json(self.meta_file), describe_run(simulator)
+        changed = differences([meta, *meta.get("resumed", [])][-1], now)
         if changed:
             write_json(self.meta_file, meta | {"resumed": [*meta.get("resumed", []), now]})
         return changed

@@ -9,12 +9,23 @@ from typing import Any
 
 from metahebb.runs.formats import FORMAT_VERSION
 
-_LIBRARIES = ("metahebb", "jax", "jaxlib", "evosax", "gymnasium", "mujoco", "numpy")
+_LIBRARIES = ("metahebb", "jax", "jaxlib", "evosax", "gymnasium", "mujoco", "numpy", "llvmlite")
 
 
-def describe_run() -> dict[str, Any]:
+def describe_run(simulator: str) -> dict[str, Any]:
     command = [Path(sys.argv[0]).name, *sys.argv[1:]]
-    return {"format_version": FORMAT_VERSION, "command": command, **describe_machine()}
+    about = {"format_version": FORMAT_VERSION, "command": command, "simulator": simulator}
+    return about | describe_machine()
+
+
+def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """What may change a run's numbers. What an older version did not record is no change."""
+    old, new = ({"simulator": d.get("simulator"), **d.get("versions", {})} for d in (before, now))
+    return [
+        f"{name} {old[name]} is now {value}"
+        for name, value in new.items()
+        if old.get(name) not in (None, value)
+    ]
 
 
 def describe_machine() -> dict[str, Any]:

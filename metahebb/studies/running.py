@@ -105,11 +105,13 @@ def _finish(run: Run, config: Config, pool: Workers, test: bool, quiet: bool) ->
         _require_unchanged(run, config)
         if not run.scores_file.exists():
             pool.start()
-            plan = make_plan(run.config if run.exists else config)
-            plan = plan if run.exists else begin(run, plan)
+            if run.exists:
+                plan = make_plan(run.config, kernel=run.began_on_kernel)
+            else:
+                plan = begin(run, make_plan(config))
             complete(run, plan, pool, started, None, quiet, conclude=False)
         if test and not run.test_scores_file.exists():
-            plan = make_plan(run.config)
+            plan = make_plan(run.config, kernel=False)  # only scored
             scorer = Scorer(load(run), plan)
             names, scores = scorer.bodies(None, test=True), read_json(run.scores_file)
             known = scores["bodies"]

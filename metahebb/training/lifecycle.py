@@ -94,7 +94,8 @@ def resume(
     config = validate(Config, layer(plain(run.config), budgets))
     with run.locked(), make_workers(workers, cluster) as pool:
         pool.start()
-        complete(run, make_plan(config, env, rule), pool, started, callback, quiet)
+        plan = make_plan(config, env, rule, kernel=run.began_on_kernel)
+        complete(run, plan, pool, started, callback, quiet)
     return run
 
 
@@ -118,7 +119,7 @@ def check_externals(config: Config) -> Config:
 
 def begin(run: Run, plan: Plan) -> Plan:
     """Create a locked run. From here on only its copies of the user's files count."""
-    run.create(plan.config, plan.files)
+    run.create(plan.config, plan.files, plan.simulator.name)
     return make_plan(run.config, plan.env, plan.rule) if plan.files else plan
 
 
@@ -143,7 +144,7 @@ def complete(
         done = evolution.progress.generation
         if config.generations is not None and config.generations < done:
             raise InputError(f"{run.path} already has {done} generations; ask for a larger total")
-        if changed := run.note_versions():
+        if changed := run.note_changes(plan.simulator.name):
             warnings.warn(
                 f"{', '.join(changed)}, so the result may differ from an unbroken run's",
                 stacklevel=1,
