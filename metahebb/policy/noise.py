@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array
 
 from metahebb.config import TaskConfig
-from metahebb.policy.networks import Activity, Individual, Policy, State
+from metahebb.policy.networks import Activity, Individual, Policy, State, Traits
 
 
 class Noisy:
@@ -18,20 +18,28 @@ class Noisy:
 
     def init(self, genome: Array, key: Array) -> tuple[Any, State]:
         traits, state = self._policy.init(genome, key)
-        stream = jax.random.key_data(jax.random.fold_in(key, 3))
-        return (traits, stream), state
+        return (traits, jax.random.key_data(self.stream(key))), state
 
     def step(
         self, fixed: Any, state: State, observation: Array, reward: Array | None = None
     ) -> tuple[State, Activity]:
-        (traits, stream), task = fixed, self._task
-        key = jax.random.wrap_key_data(stream, impl="threefry2x32")
-        features, outputs = self._policy.spaces.features, self._policy.spaces.outputs
-        errors = jax.random.normal(
-            jax.random.fold_in(key, state.age // task.noise_steps),
-            (features + outputs,),
-            jnp.float32,
-        )
+        key = jax.random.wrap_key_data(fixed[1], impl="threefry2x32")
+        errors = self.errors(key, state.age // self._task.noise_steps)
+        return self.step_with(errors, fixed[0], state, observation, reward)
+
+    def stream(self, birth: Array) -> Array:
+        """The key of a life's errors."""
+        return jax.random.fold_in(birth, 3)
+
+    def errors(self, stream: Array, period: Array) -> Array:
+        """Standard normal, for each feature and then each output, in one period of a life."""
+        spaces, key = self._policy.spaces, jax.random.fold_in(stream, period)
+        return jax.random.normal(key, (spaces.features + spaces.outputs,), jnp.float32)
+
+    def step_with(
+        self, errors: Array, traits: Traits, state: State, observation: Array, reward: Array | None
+    ) -> tuple[State, Activity]:
+        task, features = self._task, self._policy.spaces.features
         observation = observation.at[:features].add(task.sensor_noise * errors[:features])
         state, activity = self._policy.step(traits, state, observation, reward)
         output = jnp.clip(activity[-1] + task.motor_noise * errors[features:], -1, 1)

@@ -61,6 +61,11 @@ class Plan:
             search, sigma=search.sigma or min(1, max(0.05, 4 / self.policy.shapes[0][0]))
         )
 
+    @property
+    def rewarded(self) -> bool:
+        """Whether training needs the reward, which costs more than the distance."""
+        return self.config.policy.modulated or self.config.task.fitness == "return"
+
     def steps(self, generation: int) -> int:
         """The length of a training episode."""
         task = self.config.task
@@ -103,6 +108,6 @@ class Plan:
             EnvMaker(task, self.env),
             self.spaces,
             self.width,
-            rewarded=self.config.policy.modulated or task.fitness == "return",
+            rewarded=self.rewarded,
             fresh=self.facts.fresh,
         )

@@ -53,9 +53,9 @@ class Simulator(ABC):
     ) -> None: ...
 
     @classmethod
-    @abstractmethod
-    def unsupported(cls, make: EnvMaker, spaces: Spaces) -> str | None:
+    def unsupported(cls, make: EnvMaker, spaces: Spaces, *, rewarded: bool) -> str | None:
         """Why it cannot train this task, or None if it can."""
+        return None
 
     @abstractmethod
     def close(self) -> None: ...

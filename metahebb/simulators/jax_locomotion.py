@@ -13,19 +13,24 @@ from metahebb.simulators.starts import Start, Starts
 from metahebb.spaces import Spaces
 from metahebb.tasks.envs import EnvMaker
 
+type Array = np.ndarray | jax.Array
+
 
 class World[Model](NamedTuple):
     model: Model
-    masses: np.ndarray | jax.Array
+    masses: Array
 
 
 class State[Physics](NamedTuple):
     physics: Physics
-    landmarks: jax.Array
-    origin: jax.Array
+    landmarks: Array
+    origin: Array
 
 
-class JaxLocomotion[Model, Physics](JaxSimulator[Start, World[Model], State[Physics]]):
+type First[Physics] = tuple[State[Physics], Array]  # with the first observation
+
+
+class JaxLocomotion[Model, Physics](JaxSimulator[First[Physics], World[Model], State[Physics]]):
     """A subclass supplies the physics: its model, its first state, and a step."""
 
     def __init__(
@@ -38,7 +43,7 @@ class JaxLocomotion[Model, Physics](JaxSimulator[Start, World[Model], State[Phys
     def _model(self, edits: Edits) -> Model: ...
 
     @abstractmethod
-    def _at_rest(self, qpos: jax.Array, qvel: jax.Array) -> Physics: ...
+    def _at_rest(self, start: Start) -> Physics: ...
 
     @abstractmethod
     def _advance(
@@ -46,23 +51,25 @@ class JaxLocomotion[Model, Physics](JaxSimulator[Start, World[Model], State[Phys
     ) -> tuple[Physics, dict[str, jax.Array]]:
         """One step of the env. Also returns `_fields`, as MjData has them after it."""
 
-    def start(self, edits: Edits, seed: int) -> Start:
-        # MuJoCo's own state vector is for MuJoCo alone.
-        return self._starts.start(edits, seed)._replace(state=np.zeros(0))
+    def start(self, edits: Edits, seed: int) -> First[Physics]:
+        start = self._starts.start(edits, seed)
+        return State(self._at_rest(start), start.landmarks, start.qpos[0]), start.observation
 
     def world(self, edits: Edits) -> World[Model]:
         return World(self._model(edits), self._starts.model(edits).body_mass)
 
-    def reset(self, start: Start) -> tuple[State[Physics], jax.Array]:
-        _, qpos, qvel, observation, landmarks = map(jnp.asarray, start)
-        return State(self._at_rest(qpos, qvel), landmarks, qpos[0]), observation
+    def reset(self, start: First[Physics]) -> tuple[State[Physics], jax.Array]:
+        return start[0], jnp.asarray(start[1])  # the stock env's own reset has done the work
 
     def step(
         self, state: State[Physics], world: World[Model], action: jax.Array, live: jax.Array
     ) -> tuple[State[Physics], Transition]:
         physics, arrays = self._advance(state.physics, world.model, action, live)
         landmarks, transition = jax.vmap(self._judge, -1, -1)(
-            arrays | {"body_mass": jnp.asarray(world.masses)}, state.landmarks, state.origin, action
+            arrays | {"body_mass": jnp.asarray(world.masses)},
+            jnp.asarray(state.landmarks),
+            jnp.asarray(state.origin),
+            action,
         )
         return State(physics, landmarks, state.origin), transition
 

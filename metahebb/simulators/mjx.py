@@ -12,8 +12,7 @@ import mujoco
 
 from metahebb.bodies.schedule import Edits
 from metahebb.simulators.jax_locomotion import JaxLocomotion
-from metahebb.simulators.mujoco_batch import MujocoSimulator
-from metahebb.simulators.starts import Starts
+from metahebb.simulators.starts import Start, Starts
 from metahebb.spaces import Spaces
 from metahebb.system.extras import require
 from metahebb.tasks.envs import EnvMaker
@@ -45,11 +44,9 @@ class MjxSimulator(JaxLocomotion[mjx.Model, mjx.Data]):
         self._blank = mjx.make_data(self._plain)
 
     @classmethod
-    def unsupported(cls, make: EnvMaker, spaces: Spaces) -> str | None:
-        if reason := MujocoSimulator.unsupported(make, spaces):
-            return reason
+    def unsupported(cls, make: EnvMaker, spaces: Spaces, *, rewarded: bool) -> str | None:
         try:
-            cls(make, spaces, 1, rewarded=True).close()
+            cls(make, spaces, 1, rewarded=rewarded).close()
         except NotImplementedError as error:
             return str(error)
         if jax.default_backend() == "cpu":
@@ -71,8 +68,8 @@ class MjxSimulator(JaxLocomotion[mjx.Model, mjx.Data]):
         leaves = jax.tree.leaves(self._put(edits))
         return jax.tree.unflatten(jax.tree.structure(self._plain), leaves)
 
-    def _at_rest(self, qpos: jax.Array, qvel: jax.Array) -> mjx.Data:
-        return jax.vmap(lambda q, v: self._blank.replace(qpos=q, qvel=v), -1, -1)(qpos, qvel)
+    def _at_rest(self, start: Start) -> mjx.Data:
+        return self._blank.replace(qpos=start.qpos, qvel=start.qvel)
 
     def _advance(
         self, physics: mjx.Data, model: mjx.Model, action: jax.Array, live: jax.Array

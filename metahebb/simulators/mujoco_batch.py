@@ -32,7 +32,7 @@ class MujocoSimulator(HostSimulator):
         self.reward, self._total, self._alive, self._origin = np.zeros((4, width))
 
     @classmethod
-    def unsupported(cls, make: EnvMaker, spaces: Spaces) -> str | None:
+    def unsupported(cls, make: EnvMaker, spaces: Spaces, *, rewarded: bool) -> str | None:
         if reason := Starts.unsupported(make):
             return reason
         body, traces = next(iter(make.task.seen.values())), []

@@ -1,0 +1,73 @@
+"""A block of episodes as arrays, for the compiled loop."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from metahebb.bodies.schedule import Edits, blinded
+from metahebb.rollout import step
+from metahebb.rollout.episodes import Block
+from metahebb.rollout.plan import Plan
+from metahebb.simulators.interface import JaxSimulator
+from metahebb.spaces.normalisation import Normaliser
+
+type Tree = Any  # arrays in any nesting
+
+NEVER = 2**31 - 1
+
+
+class Job(NamedTuple):
+    """The shapes are the same in each generation, so one compile serves a run."""
+
+    genomes: Tree
+    first: Tree  # the trial of the first episode
+    count: Tree
+    steps: Tree
+    seeds: Tree
+    starts: Tree  # (..., trials)
+    turns: Tree  # (stages + 1, trials): the age at which each stage of a body begins
+    worlds: Tree  # (..., trials × stages)
+    blind: Tree  # likewise, or None if no body is blind
+    normaliser: Normaliser
+    fences: Tree  # the limits of each fence of the config; infinite once it has gone
+
+
+def make_job(
+    plan: Plan,
+    simulator: JaxSimulator[Any, Any, Any],
+    block: Block,
+    schedules: Sequence[dict[int, Edits]],
+    rows: int,
+) -> Job:
+    """`schedules` has each trial's stages. The genomes are padded to `rows`."""
+    trials, depth = block.trials, max(map(len, schedules))
+    genomes = np.zeros((rows, block.genomes.shape[1]), np.float32)
+    genomes[: len(block.genomes)] = block.genomes[:rows]
+    turns, edits, starts = [], [], []
+    for trial, schedule in zip(trials, schedules, strict=True):
+        unused = depth - len(schedule)
+        turns.append([*schedule, *[NEVER] * (unused + 1)])
+        edits += [*schedule.values(), *[schedule[0]] * unused]
+        starts.append(simulator.start(schedule[0], trial.seed))
+    blind = [step.blindness(each, plan.spaces.size) for each in edits]
+    fences = plan.config.task.fences
+    return Job(
+        genomes,
+        np.int32(block.episodes[0] % len(trials)),
+        np.int32(len(block.episodes)),
+        np.int32(block.steps),
+        np.array([trial.seed for trial in trials], np.uint32),
+        _stack(starts),
+        np.array(turns, np.int32).T,
+        _stack([simulator.world(each) for each in edits]),
+        _stack(blind) if any(map(blinded, edits)) else None,
+        block.normaliser,
+        np.array([f.limits if f in block.fences else (-math.inf, math.inf) for f in fences]),
+    )
+
+
+def _stack(trees: Sequence[Tree]) -> Tree:
+    return jax.tree.map(lambda *leaves: np.stack(leaves, -1), *trees)

@@ -1,0 +1,136 @@
+"""The six v5 locomotion tasks on the compiled kernel of `physics/`."""
+
+import copy
+import functools
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import Self
+
+import jax
+import jax.numpy as jnp
+import mujoco
+import numpy as np
+
+from metahebb.physics import LANES, KernelError, compile_kernel
+from metahebb.bodies.schedule import Edits, sample, stages
+from metahebb.config import Body, Range
+from metahebb.simulators.jax_locomotion import JaxLocomotion
+from metahebb.simulators.starts import Start
+from metahebb.simulators.steppers import STATE
+from metahebb.simulators.trials import TRIAL_SEEDS
+from metahebb.spaces import Spaces
+from metahebb.tasks.envs import EnvMaker
+
+type Array = np.ndarray | jax.Array
+
+# Wider blocks spread XLA's cost for each operation; narrower ones end with fewer idle lanes.
+_MOST_LANES = 32
+_CACHED_NUMBERS = 2**17
+_TRIAL_STEPS = 4 * LANES
+# The error of one step, as a share of the largest value. A step in which a contact begins can
+# differ by more, because float32 moves the moment of touching, so a few such steps are allowed.
+_TOLERANCE = 2e-3
+_MATCHING_SHARE = 0.9
+
+
+class KernelSimulator(JaxLocomotion[np.ndarray, Array]):
+    name = "kernel"
+
+    def __init__(
+        self, make: EnvMaker, spaces: Spaces, width: int, *, rewarded: bool, fresh: bool = False
+    ) -> None:
+        super().__init__(make, spaces, width, rewarded=rewarded)
+        self._examples = {name: _examples(body) for name, body in make.task.seen.items()}
+        self._compile(())
+
+    def _compile(self, more: Sequence[Edits]) -> None:
+        """Numbers that are the same in every example become constants of the kernel."""
+        bodies = [*(edits for each in self._examples.values() for edits in each), *more]
+        models = [self._starts.model(edits) for edits in dict.fromkeys(bodies)]
+        outputs = [name for name in self._fields if name not in ("qpos", "qvel")]
+        self._kernel = kernel = compile_kernel(models, self._starts.frame_skip, outputs)
+
+        @functools.lru_cache(maxsize=256)
+        def parameters(edits: Edits) -> np.ndarray | None:
+            model = self._starts.model(edits)
+            return kernel.parameters(model) if kernel.fits(model) else None
+
+        self._parameters = parameters
+
+    @classmethod
+    def unsupported(cls, make: EnvMaker, spaces: Spaces, *, rewarded: bool) -> str | None:
+        try:
+            with closing(cls(make, spaces, LANES, rewarded=rewarded)) as simulator:
+                for name, examples in simulator._examples.items():
+                    if not all(map(simulator._matches_mujoco, examples)):
+                        return f'its trial steps in the body "{name}" do not match MuJoCo\'s'
+        except KernelError as error:
+            return str(error)
+        return None
+
+    @classmethod
+    def width(cls, make: EnvMaker, episodes: int, policy_numbers: int) -> int:
+        wanted = min(_MOST_LANES, make.task.lanes, episodes // 4, _CACHED_NUMBERS // policy_numbers)
+        return LANES * max(1, wanted // LANES)
+
+    def covering(self, bodies: Sequence[Edits]) -> Self:
+        if all(self._parameters(edits) is not None for edits in bodies):
+            return self
+        # A draw changed a number that no example did. This block alone gets a wider kernel,
+        # because what is folded changes rounding, and a result must not depend on earlier blocks.
+        wider = copy.copy(self)
+        wider._compile(bodies)
+        return wider
+
+    def _model(self, edits: Edits) -> np.ndarray:
+        parameters = self._parameters(edits)
+        assert parameters is not None
+        return parameters
+
+    def _at_rest(self, start: Start) -> Array:
+        return self._kernel.state(start.qpos, start.qvel)
+
+    def _advance(
+        self, state: Array, model: np.ndarray, action: jax.Array, live: jax.Array
+    ) -> tuple[jax.Array, dict[str, jax.Array]]:
+        after = self._kernel.step(jnp.asarray(state), action, jnp.asarray(model), live)
+        return after, {name: self._kernel.read(after, name) for name in self._fields}
+
+    def _matches_mujoco(self, edits: Edits) -> bool:
+        """Take one step from each state of a stretch of MuJoCo's own, under random actions."""
+        model, random = self._starts.model(edits), np.random.default_rng(0)
+        data = mujoco.MjData(model)
+        mujoco.mj_setState(model, data, self._starts.start(edits, TRIAL_SEEDS[0]).state, STATE)
+        actions = random.uniform(*model.actuator_ctrlrange.T, (_TRIAL_STEPS, model.nu))
+        states, expected = [], []
+        for action in actions:
+            states.append(self._kernel.state(data.qpos, data.qvel))
+            data.ctrl = action
+            mujoco.mj_step(model, data, self._starts.frame_skip)
+            mujoco.mj_rnePostConstraint(model, data)
+            expected.append([getattr(data, name).copy() for name in self._fields])
+        parameters = np.tile(self._model(edits)[:, None], _TRIAL_STEPS)
+        live = np.ones(_TRIAL_STEPS, bool)
+        with jax.default_device(jax.devices("cpu")[0]):
+            step = self._kernel.step(np.transpose(states), actions.T, parameters, live)
+        after, close = np.asarray(step), live
+        for name, values in zip(self._fields, zip(*expected, strict=True), strict=True):
+            true = np.reshape(values, (_TRIAL_STEPS, -1)).T
+            error = np.abs(self._kernel.read(after, name).reshape(true.shape) - true).max(0)
+            close = close & (error <= _TOLERANCE * np.maximum(np.abs(true).max(0), 1))
+        return bool(close.mean() >= _MATCHING_SHARE)
+
+
+def _examples(body: Body) -> list[Edits]:
+    """Each stage of a body's life: at both ends of its ranges, and at one draw from them."""
+
+    def at(end: str) -> Body:
+        ends = [
+            getattr(e.value, end) if isinstance(e.value, Range) else e.value for e in body.edits
+        ]
+        edits = [replace(edit, value=value) for edit, value in zip(body.edits, ends, strict=True)]
+        return replace(body, edits=tuple(edits))
+
+    variants = [at("low"), at("high"), sample(body, TRIAL_SEEDS[0])]
+    return list(dict.fromkeys(edits for each in variants for edits in stages(each).values()))
