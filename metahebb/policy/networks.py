@@ -70,7 +70,8 @@ class Policy(ABC):
         for image, shape in enumerate(spaces.images):
             for layer, kernel in enumerate(vision.kernel_shapes(shape[2])):
                 self.layout.add(f"kernel/{image}/{layer}", kernel)
-        if config.kind != "plastic" or config.birth == "evolved":
+        self.inherits_weights = config.kind != "plastic" or config.birth == "evolved"
+        if self.inherits_weights:
             for layer, matrix in enumerate(self.shapes):
                 self.layout.add(f"weights/{layer}", matrix)
 
@@ -79,7 +80,7 @@ class Policy(ABC):
         images = range(len(self.spaces.images))
         kernels = [[genes[f"kernel/{image}/{layer}"] for layer in (0, 1)] for image in images]
         config = self.config
-        if config.kind != "plastic" or config.birth == "evolved":
+        if self.inherits_weights:
             weights = tuple(genes[f"weights/{layer}"] for layer in range(len(self.shapes)))
         else:
             weights = plasticity.birth_weights(config.birth, config.birth_scale, key, self.shapes)

@@ -7,6 +7,10 @@ import jax
 from jax.typing import ArrayLike
 
 
+# The default level takes six times as long over a random generator, and the code is no faster.
+QUICK_COMPILE = {"xla_backend_optimization_level": 1}
+
+
 @contextmanager
 def default_numerics() -> Iterator[None]:
     """JAX's own defaults. Keep the env outside it: one written in JAX may want other settings."""

@@ -27,6 +27,7 @@ class Job(NamedTuple):
     count: Tree
     steps: Tree
     seeds: Tree
+    periods: Tree  # of the noise, in the longest episode
     starts: Tree  # (..., trials)
     turns: Tree  # (stages + 1, trials): the age at which each stage of a body begins
     worlds: Tree  # (..., trials × stages)
@@ -44,8 +45,9 @@ def make_job(
 ) -> Job:
     """`schedules` has each trial's stages. The genomes are padded to `rows`."""
     trials, depth = block.trials, max(map(len, schedules))
-    genomes = np.zeros((rows, block.genomes.shape[1]), np.float32)
-    genomes[: len(block.genomes)] = block.genomes[:rows]
+    genomes = block.genomes[:rows]
+    if len(genomes) < rows:
+        genomes = np.pad(genomes, ((0, rows - len(genomes)), (0, 0)))
     turns, edits, starts = [], [], []
     for trial, schedule in zip(trials, schedules, strict=True):
         unused = depth - len(schedule)
@@ -53,19 +55,21 @@ def make_job(
         edits += [*schedule.values(), *[schedule[0]] * unused]
         starts.append(simulator.start(schedule[0], trial.seed))
     blind = [step.blindness(each, plan.spaces.size) for each in edits]
-    fences = plan.config.task.fences
+    task = plan.config.task
+    longest = max(block.steps, plan.steps(task.growth))
     return Job(
         genomes,
         np.int32(block.episodes[0] % len(trials)),
         np.int32(len(block.episodes)),
         np.int32(block.steps),
         np.array([trial.seed for trial in trials], np.uint32),
+        np.arange(math.ceil(longest / task.noise_steps), dtype=np.int32),
         _stack(starts),
         np.array(turns, np.int32).T,
         _stack([simulator.world(each) for each in edits]),
         _stack(blind) if any(map(blinded, edits)) else None,
         block.normaliser,
-        np.array([f.limits if f in block.fences else (-math.inf, math.inf) for f in fences]),
+        np.array([f.limits if f in block.fences else (-math.inf, math.inf) for f in task.fences]),
     )
 
 

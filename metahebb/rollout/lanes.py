@@ -8,7 +8,7 @@ import numpy as np
 
 from metahebb.config import Probe
 from metahebb.policy.networks import Individual, Policy
-from metahebb.policy.numerics import birth_key, default_numerics
+from metahebb.policy.numerics import QUICK_COMPILE, birth_key, default_numerics
 from metahebb.policy.probes import Controls, Probed, controls
 
 # Numbers that a block's lanes may hold between them, so as to stay in the processor's cache.
@@ -60,7 +60,7 @@ class Lanes:
             state, activity = individual.step(*arguments)
             return state, activity if recorded else activity[-1:]
 
-        self._give_birth = jax.jit(give_birth, donate_argnums=0)
+        self._give_birth = jax.jit(give_birth, donate_argnums=0, compiler_options=QUICK_COMPILE)
         self._group = min(width, lanes_within(policy, _GROUP_NUMBERS))
         stepper = jax.vmap(step)
         if self._group < width:
@@ -71,8 +71,8 @@ class Lanes:
         extra = [controls(Probe(), policy, None)] if isinstance(individual, Probed) else []
         # The simulators are on the host, so a trip to a GPU at each step would only cost time.
         self._traits, self._state = jax.tree.map(
-            lambda one: jax.numpy.zeros(
-                (width, *one.shape), one.dtype, device=jax.devices("cpu")[0]
+            lambda one: jax.device_put(
+                np.zeros((width, *one.shape), one.dtype), jax.devices("cpu")[0], may_alias=False
             ),
             jax.eval_shape(init, genome, np.uint32(0), *extra),
         )

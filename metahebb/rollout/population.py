@@ -1,10 +1,9 @@
-"""The policies of a compiled loop's lanes."""
-
-import math, os
+"""The policies in a compiled loop's lanes. Here the lanes are on the first axis."""
 
 import jax
 import jax.numpy as jnp
 
+from metahebb.policy.networks import State
 from metahebb.policy.noise import Noisy, in_training
 from metahebb.policy.numerics import birth_key
 from metahebb.rollout.jobs import Job, Tree
@@ -12,32 +11,44 @@ from metahebb.rollout.plan import Plan
 
 
 class Population:
+    """What follows from a genome or from a trial's seed is worked out once, as a row of a table.
+
+    Lanes read those rows in place, so the lanes of one individual share its coefficients in the
+    processor's cache. `individual` and `trial` give each lane's rows.
+    """
+
     def __init__(self, plan: Plan, job: Job) -> None:
-        self._plan, self._job, task = plan, job, plan.config.task
-        self._keys = jax.vmap(birth_key)(job.seeds)
-        self._individual = noisy = in_training(plan.policy, task)
+        self._policy = policy = plan.policy
+        self._noise_steps = plan.config.task.noise_steps
+        keys = jax.vmap(birth_key)(job.seeds)
+        self._traits, self._births = jax.vmap(policy.init, (0, None))(job.genomes, keys[0])
+        if not policy.inherits_weights:
+            self._births = jax.vmap(policy.init, (None, 0))(job.genomes[0], keys)[1]
+        self._noisy = noisy = in_training(policy, plan.config.task)
         if isinstance(noisy, Noisy):
-            periods = jnp.arange(math.ceil(plan.steps(task.growth) / task.noise_steps))
-            self._errors = jax.vmap(
-                lambda key: jax.vmap(noisy.errors, (None, 0))(noisy.stream(key), periods)
-            )(self._keys)
-        each = jax.vmap(plan.policy.init, (None, 0))
-        self._births = jax.vmap(each, (0, None))(job.genomes, self._keys)
+            over_life = jax.vmap(noisy.errors, (None, 0))
+            self._errors = jax.vmap(lambda key: over_life(noisy.stream(key), job.periods))(keys)
 
-    def empty(self):
-        return jax.tree.map(lambda x: jnp.zeros((self._plan.width, *x.shape[2:]), x.dtype), self._births)
+    def newborn(self, individual: jax.Array, trial: jax.Array) -> State:
+        return _rows(self._births, individual if self._policy.inherits_weights else trial)
 
-    def give_birth(self, lanes, episode, traits, state):
-        row, trial = jnp.divmod(episode, len(self._keys))
-        def pick(table, old):
-            return jnp.where(lanes.reshape(-1, *[1] * (old.ndim - 1)), table[row, trial], old)
-        return jax.tree.map(pick, self._births, (traits, state))
-
-    def step(self, traits, state, inputs, reward, trial, age, live):
-        noisy = self._individual
-        if isinstance(noisy, Noisy):
-            errors = self._errors[trial, age // self._plan.config.task.noise_steps]
-            state, activity = jax.vmap(noisy.step_with)(errors, traits, state, inputs, reward)
+    def step(
+        self,
+        individual: jax.Array,
+        trial: jax.Array,
+        state: State,
+        inputs: jax.Array,
+        reward: jax.Array,
+    ) -> tuple[State, jax.Array]:
+        """Returns the outputs too."""
+        arguments = _rows(self._traits, individual), state, inputs, reward
+        if isinstance(self._noisy, Noisy):
+            errors = self._errors.at[trial, state.age // self._noise_steps].get(mode="clip")
+            state, activity = jax.vmap(self._noisy.step_with)(errors, *arguments)
         else:
-            state, activity = jax.vmap(noisy.step)(traits, state, inputs, reward)
+            state, activity = jax.vmap(self._policy.step)(*arguments)
         return state, activity[-1]
+
+
+def _rows(tables: Tree, rows: jax.Array) -> Tree:
+    return jax.tree.map(lambda table: jnp.take(table, rows, 0, mode="clip"), tables)

@@ -11,7 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from metahebb.bodies.schedule import stages
-from metahebb.policy.numerics import default_numerics
+from metahebb.policy.networks import State
+from metahebb.policy.numerics import QUICK_COMPILE, default_numerics
 from metahebb.rollout import step
 from metahebb.rollout.episodes import Block, Outcome
 from metahebb.rollout.jobs import NEVER, Job, Tree, make_job
@@ -23,10 +24,10 @@ from metahebb.system.watchdog import watchdog
 
 type AnySimulator = JaxSimulator[Any, Any, Any]
 
+# Refilling costs about a step of all lanes, so it waits until that many steps have been wasted.
 import os
-# Refilling costs about this many steps of all lanes, so it waits until as many have been wasted.
 _REFILL_STEPS = float(os.environ.get("RF", 1))
-OPTS = eval(os.environ.get("OPTS", "{}"))
+OPTS = QUICK_COMPILE | eval(os.environ.get("OPTS", "{}"))
 
 
 class _Record(NamedTuple):
@@ -43,7 +44,7 @@ class _Record(NamedTuple):
 
 
 class _Lives(NamedTuple):
-    """What a step changes, apart from the policy. The lanes are on the last axis."""
+    """What a step changes in the simulator. The lanes are on the last axis."""
 
     state: Tree
     observation: jax.Array
@@ -54,6 +55,10 @@ class _Lives(NamedTuple):
     @property
     def live(self) -> jax.Array:
         return _Record(*self.record).live > 0
+
+    @property
+    def rows(self) -> jax.Array:
+        return jnp.concatenate([self.record, self.sums.reshape(-1, len(self.reward))])
 
 
 class ScanRollout:
@@ -67,10 +72,11 @@ class ScanRollout:
         schedules = [stages(trial.body) for trial in block.trials]
         simulator = self._simulator.covering([e for each in schedules for e in each.values()])
         # Blocks differ a little in size. Padding spares a compile for each size.
-        self._rows = max(self._rows, len(block.episodes) // len(block.trials) + 2)
+        self._rows = max(self._rows, len(block.genomes))
         job = make_job(self._plan, simulator, block, schedules, self._rows)
-        # A GPU would otherwise round the factors of each product to ten bits. No env can hang.
-        with jax.default_matmul_precision("highest"), watchdog.watching(None):
+        # A GPU would round the factors of each product to ten bits. A CPU would only lose speed.
+        precision = None if jax.default_backend() == "cpu" else "highest"
+        with jax.default_matmul_precision(precision), watchdog.watching(None):  # no env can hang
             rows = np.asarray(self._compiled(simulator, job))[: len(block.episodes)]
         record, sums = _Record(*rows.T[: len(_Record._fields)]), rows[:, len(_Record._fields) :]
         endings = step.Endings(
@@ -83,74 +89,95 @@ class ScanRollout:
         return step.conclude(self._plan.config.task, endings)
 
     def _live(self, simulator: AnySimulator, job: Job) -> jax.Array:
-        """A row for each episode: its record, then its sums."""
-        width, trials, depth = self._plan.width, len(job.seeds), len(job.turns) - 1
-        population = Population(self._plan, job)
-        capacity = len(job.genomes) * trials
+        return _Loop(self._plan, simulator, job).run()
 
-        def begin(episode: jax.Array) -> _Lives:
-            state, observation = simulator.reset(_take(job.starts, (job.first + episode) % trials))
-            record = jnp.zeros((len(_Record._fields), width)).at[-1].set(episode < job.count)
-            sums = jnp.zeros((2, self._plan.spaces.features, width))
-            return _Lives(state, observation, jnp.zeros(width), record, sums)
 
-        def stretch(carry: Tree) -> Tree:
-            """Refill the idle lanes, then step until a body changes or a refill is due."""
-            traits, policy, lives, episode, begun, results = carry
-            idle = ~lives.live
-            earlier = (jnp.tri(width, k=-1, dtype=bool) & idle).sum(1)
-            episode, begun = jnp.where(idle, begun + earlier, episode), begun + idle.sum()
-            lives = jax.tree.map(lambda new, old: jnp.where(idle, new, old), begin(episode), lives)
-            traits, policy = population.give_birth(idle, job.first + episode, traits, policy)
-            trial, age = (job.first + episode) % trials, _Record(*lives.record).steps.astype(int)
-            stage, calm = 0, jnp.array(NEVER)
-            if depth > 1:
-                stage = (job.turns[1:, trial] <= age).sum(0)
-                calm = jnp.where(lives.live, job.turns[stage + 1, trial] - age, NEVER).min()
-            world, blind = _take((job.worlds, job.blind), trial * depth + stage)
-            patience = jnp.where(begun < job.count, int(_REFILL_STEPS * width), NEVER)
+class _Carry(NamedTuple):
+    policies: State
+    lives: _Lives
+    episode: jax.Array  # of each lane; at or beyond the job's count if it has none
+    begun: jax.Array
+    results: jax.Array  # a row for each episode: its record, then its sums
 
-            def advance(carry: Tree) -> Tree:
-                policy, lives, done, wasted, _ = carry
-                inputs, centred = step.sense(
-                    lives.observation.T, blind, job.normaliser, self._plan.spaces.features, jnp
-                )
-                age = _Record(*lives.record).steps.astype(int)
-                policy, outputs = population.step(traits, policy, inputs, lives.reward, trial, age, lives.live)
-                lives = self._step(simulator, job, world, lives, outputs, centred.T)
-                idle = (~lives.live).sum()
-                going = (idle < width) & (done + 1 < calm) & (wasted + idle < patience)
-                return policy, lives, done + 1, wasted + idle, going
 
-            blind = None if blind is None else blind.T
-            policy, lives, *_ = jax.lax.while_loop(
-                lambda carry: carry[-1], advance, (policy, lives, 0, 0, True)
-            )
-            rows = jnp.concatenate([lives.record, lives.sums.reshape(-1, width)]).T
-            results = results.at[jnp.where(episode < job.count, episode, capacity)].set(rows, mode="drop")
-            return traits, policy, lives, episode, begun, results
+class _Loop:
+    """The loop, as it is traced."""
 
-        lanes = jnp.arange(width)
-        lives = jax.tree.map(jnp.zeros_like, jax.eval_shape(begin, lanes))
-        results = jnp.zeros((capacity, len(lives.record) + lives.sums.size // width))
+    def __init__(self, plan: Plan, simulator: AnySimulator, job: Job) -> None:
+        self._plan, self._simulator, self._job = plan, simulator, job
+        self._population = Population(plan, job)
+
+    def run(self) -> jax.Array:
+        job, lanes = self._job, jnp.arange(self._plan.width)
+        policies, lives = jax.tree.map(jnp.zeros_like, jax.eval_shape(self._begin, lanes))
+        results = jnp.zeros((len(job.genomes) * len(job.seeds), len(lives.rows)))
         return jax.lax.while_loop(
-            lambda carry: carry[2].live.any() | (carry[4] < job.count),
-            stretch,
-            (*population.empty(), lives, lanes, 0, results),
-        )[-1]
+            lambda carry: carry.lives.live.any() | (carry.begun < job.count),
+            lambda carry: self._advance(self._refill(carry)),
+            _Carry(policies, lives, lanes, jnp.array(0), results),
+        ).results
 
-    def _step(
-        self,
-        simulator: AnySimulator,
-        job: Job,
-        world: Tree,
-        old: _Lives,
-        outputs: jax.Array,
-        centred: jax.Array,
-    ) -> _Lives:
-        before, lost = _Record(*old.record), step.lost(outputs, jnp)
+    def _whose(self, episode: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """The individual and the trial."""
+        return jnp.divmod(self._job.first + episode, len(self._job.seeds))
+
+    def _begin(self, episode: jax.Array) -> tuple[State, _Lives]:
+        (individual, trial), width = self._whose(episode), len(episode)
+        state, observation = self._simulator.reset(_columns(self._job.starts, trial))
+        zero = jnp.zeros(width)
+        record = _Record(*[zero] * len(_Record._fields))._replace(live=episode < self._job.count)
+        sums = jnp.zeros((2, self._plan.spaces.features, width))
+        lives = _Lives(state, observation, zero, jnp.stack(record), sums)
+        return self._population.newborn(individual, trial), lives
+
+    def _refill(self, old: _Carry) -> _Carry:
+        idle = ~old.lives.live
+        place = (jnp.tri(len(idle), k=-1, dtype=bool) & idle).sum(1)  # a cumsum costs XLA more
+        episode = jnp.where(idle, old.begun + place, old.episode)
+        policies, lives = self._begin(episode)
+        return _Carry(
+            jax.vmap(_choose)(idle, policies, old.policies),
+            _choose(idle, lives, old.lives),
+            episode,
+            old.begun + idle.sum(),
+            old.results,
+        )
+
+    def _advance(self, old: _Carry) -> _Carry:
+        """Step until all lanes are idle, a body changes, or a refill is due."""
+        job, width, (individual, trial) = self._job, len(old.episode), self._whose(old.episode)
+        depth, age = len(job.turns) - 1, old.policies.age
+        stage = (job.turns[1:-1, trial] <= age).sum(0)
+        unchanged = jnp.where(old.lives.live, job.turns[stage + 1, trial] - age, NEVER).min()
+        world, blind = _columns((job.worlds, job.blind), trial * depth + stage)
+        patience = jnp.where(old.begun < job.count, int(_REFILL_STEPS * width), NEVER)
+
+        def once(carry: Tree) -> Tree:
+            policies, lives, done, wasted, _ = carry
+            inputs, centred = step.sense(
+                lives.observation.T,
+                None if blind is None else blind.T,
+                job.normaliser,
+                self._plan.spaces.features,
+                jnp,
+            )
+            policies, outputs = self._population.step(
+                individual, trial, policies, inputs, lives.reward
+            )
+            lives = self._step(world, lives, outputs, centred.T)
+            idle = (~lives.live).sum()
+            going = (idle < width) & (done + 1 < unchanged) & (wasted + idle < patience)
+            return policies, lives, done + 1, wasted + idle, going
+
+        first = old.policies, old.lives, 0, 0, True
+        policies, lives, *_ = jax.lax.while_loop(lambda carry: carry[-1], once, first)
+        results = old.results.at[old.episode].set(lives.rows.T, mode="drop")
+        return _Carry(policies, lives, old.episode, old.begun, results)
+
+    def _step(self, world: Tree, old: _Lives, outputs: jax.Array, centred: jax.Array) -> _Lives:
+        job, before, lost = self._job, _Record(*old.record), step.lost(outputs, jnp)
         action = jnp.moveaxis(decoder(self._plan.spaces.action, jnp)(outputs), 0, -1)
-        state, new = simulator.step(old.state, world, action, old.live & ~lost)
+        state, new = self._simulator.step(old.state, world, action, old.live & ~lost)
         over = lost | new.terminated | new.failed | (before.steps + 1 >= job.steps)
         if targets := [fence.target for fence in self._plan.config.task.fences]:
             over |= step.strayed(new.observation.T, list(zip(targets, job.fences, strict=True)))
@@ -168,10 +195,14 @@ class ScanRollout:
             state,
             new.observation,
             new.reward,
-            jnp.where(old.live, jnp.stack(after, dtype=jnp.float32), old.record),
+            jnp.where(old.live, jnp.stack(after), old.record),
             old.sums + jnp.where(old.live, jnp.stack([centred, centred * centred]), 0),
         )
 
 
-def _take(tree: Tree, columns: jax.Array) -> Tree:
-    return jax.tree.map(lambda table: table[..., columns], tree)
+def _choose(condition: jax.Array, chosen: Tree, otherwise: Tree) -> Tree:
+    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), chosen, otherwise)
+
+
+def _columns(tables: Tree, columns: jax.Array) -> Tree:
+    return jax.tree.map(lambda table: jnp.take(table, columns, -1, mode="clip"), tables)
