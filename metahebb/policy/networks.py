@@ -80,7 +80,7 @@ class Policy(ABC):
         images = range(len(self.spaces.images))
         kernels = [[genes[f"kernel/{image}/{layer}"] for layer in (0, 1)] for image in images]
         config = self.config
-        if self.inherits_weights:
+        if config.kind != "plastic" or config.birth == "evolved":
             weights = tuple(genes[f"weights/{layer}"] for layer in range(len(self.shapes)))
         else:
             weights = plasticity.birth_weights(config.birth, config.birth_scale, key, self.shapes)

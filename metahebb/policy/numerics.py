@@ -6,7 +6,6 @@ from contextlib import contextmanager
 import jax
 from jax.typing import ArrayLike
 
-
 # The default level takes six times as long over a random generator, and the code is no faster.
 QUICK_COMPILE = {"xla_backend_optimization_level": 1}
 

@@ -12,9 +12,10 @@ import numpy as np
 
 from metahebb.bodies.schedule import stages
 from metahebb.policy.networks import State
-from metahebb.policy.numerics import QUICK_COMPILE, default_numerics
+from metahebb.policy.numerics import default_numerics
 from metahebb.rollout import step
 from metahebb.rollout.episodes import Block, Outcome
+from metahebb.rollout.executables import compiled
 from metahebb.rollout.jobs import NEVER, Job, Tree, make_job
 from metahebb.rollout.plan import Plan
 from metahebb.rollout.population import Population
@@ -23,11 +24,6 @@ from metahebb.spaces.actions import decoder
 from metahebb.system.watchdog import watchdog
 
 type AnySimulator = JaxSimulator[Any, Any, Any]
-
-# Refilling costs about a step of all lanes, so it waits until that many steps have been wasted.
-import os
-_REFILL_STEPS = float(os.environ.get("RF", 1))
-OPTS = QUICK_COMPILE | eval(os.environ.get("OPTS", "{}"))
 
 
 class _Record(NamedTuple):
@@ -64,7 +60,7 @@ class _Lives(NamedTuple):
 class ScanRollout:
     def __init__(self, plan: Plan, simulator: AnySimulator) -> None:
         self._plan, self._simulator = plan, simulator
-        self._compiled = jax.jit(self._live, static_argnums=0, compiler_options=OPTS)
+        self._loops: dict[object, jax.stages.Compiled] = {}
         self._rows = 0
 
     @default_numerics()
@@ -74,10 +70,8 @@ class ScanRollout:
         # Blocks differ a little in size. Padding spares a compile for each size.
         self._rows = max(self._rows, len(block.genomes))
         job = make_job(self._plan, simulator, block, schedules, self._rows)
-        # A GPU would round the factors of each product to ten bits. A CPU would only lose speed.
-        precision = None if jax.default_backend() == "cpu" else "highest"
-        with jax.default_matmul_precision(precision), watchdog.watching(None):  # no env can hang
-            rows = np.asarray(self._compiled(simulator, job))[: len(block.episodes)]
+        with watchdog.watching(None):  # there is no env that could hang
+            rows = np.asarray(self._loop(simulator, job)(job))[: len(block.episodes)]
         record, sums = _Record(*rows.T[: len(_Record._fields)]), rows[:, len(_Record._fields) :]
         endings = step.Endings(
             Totals(record.reward, record.distance, record.summed, record.failed),
@@ -88,8 +82,11 @@ class ScanRollout:
         )
         return step.conclude(self._plan.config.task, endings)
 
-    def _live(self, simulator: AnySimulator, job: Job) -> jax.Array:
-        return _Loop(self._plan, simulator, job).run()
+    def _loop(self, simulator: AnySimulator, job: Job) -> jax.stages.Compiled:
+        key = simulator, *map(np.shape, jax.tree.leaves(job))
+        if key not in self._loops:
+            self._loops = {key: compiled(lambda job: _Loop(self._plan, simulator, job).run(), job)}
+        return self._loops[key]
 
 
 class _Carry(NamedTuple):
@@ -150,7 +147,8 @@ class _Loop:
         stage = (job.turns[1:-1, trial] <= age).sum(0)
         unchanged = jnp.where(old.lives.live, job.turns[stage + 1, trial] - age, NEVER).min()
         world, blind = _columns((job.worlds, job.blind), trial * depth + stage)
-        patience = jnp.where(old.begun < job.count, int(_REFILL_STEPS * width), NEVER)
+        # A refill costs about a step of all lanes, so it waits until as much has been wasted.
+        patience = jnp.where(old.begun < job.count, width, NEVER)
 
         def once(carry: Tree) -> Tree:
             policies, lives, done, wasted, _ = carry

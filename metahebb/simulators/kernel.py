@@ -12,9 +12,9 @@ import jax.numpy as jnp
 import mujoco
 import numpy as np
 
-from metahebb.physics import LANES, KernelError, compile_kernel
 from metahebb.bodies.schedule import Edits, sample, stages
 from metahebb.config import Body, Range
+from metahebb.physics import LANES, KernelError, compile_kernel
 from metahebb.simulators.jax_locomotion import JaxLocomotion
 from metahebb.simulators.starts import Start
 from metahebb.simulators.steppers import STATE
@@ -24,9 +24,6 @@ from metahebb.tasks.envs import EnvMaker
 
 type Array = np.ndarray | jax.Array
 
-# Wider blocks spread XLA's cost for each operation; narrower ones end with fewer idle lanes.
-_MOST_LANES = 32
-_CACHED_NUMBERS = 2**17
 _TRIAL_STEPS = 4 * LANES
 # The error of one step, as a share of the largest value. A step in which a contact begins can
 # differ by more, because float32 moves the moment of touching, so a few such steps are allowed.
@@ -71,8 +68,7 @@ class KernelSimulator(JaxLocomotion[np.ndarray, Array]):
 
     @classmethod
     def width(cls, make: EnvMaker, episodes: int, policy_numbers: int) -> int:
-        wanted = min(_MOST_LANES, make.task.lanes, episodes // 4, _CACHED_NUMBERS // policy_numbers)
-        return LANES * max(1, wanted // LANES)
+        return LANES  # wider blocks end with more idle lanes, and leave the cache sooner
 
     def covering(self, bodies: Sequence[Edits]) -> Self:
         if all(self._parameters(edits) is not None for edits in bodies):

@@ -1,0 +1,30 @@
+"""Compile a JAX function once for each machine, and keep it on disk beside the kernels."""
+
+import os
+from collections.abc import Callable
+
+import jax
+import jaxlib
+from jax.experimental import serialize_executable
+
+from metahebb.physics import cache
+from metahebb.physics.compiler import Target
+from metahebb.policy.numerics import QUICK_COMPILE
+
+
+def compiled[T](function: Callable[[T], jax.Array], example: T) -> jax.stages.Compiled:
+    """JAX's own cache is a setting of the whole process, and does not notice a damaged file."""
+    if jax.default_backend() != "cpu":
+        # A GPU would otherwise round the factors of each product to ten bits.
+        with jax.default_matmul_precision("highest"):
+            return jax.jit(function).lower(example).compile()
+    with jax.default_matmul_precision(None):  # "highest" is no more exact here, and far slower
+        lowered = jax.jit(function).lower(example)
+    machine = Target.current(), jaxlib.__version__, os.environ.get("XLA_FLAGS"), QUICK_COMPILE
+    stored = cache.cached(
+        cache.key(lowered.as_text(), *machine),
+        lambda: serialize_executable.serialize(lowered.compile(QUICK_COMPILE))[0],
+    )
+    return serialize_executable.deserialize_and_load(
+        stored, lowered.in_tree, lowered.out_tree, execution_devices=jax.devices()[:1]
+    )
