@@ -25,8 +25,9 @@ def toy(name):
     return f"{TOYS}:{name}"
 
 
-def plan_for(spec, **settings):
-    return make_plan(load_config(spec, nest(settings)))
+def plan_for(spec, *, kernel=False, **settings):
+    """Without the kernel unless it is asked for, because it takes a second to compile."""
+    return make_plan(load_config(spec, nest(settings)), kernel=kernel)
 
 
 def random_agent(spec, scale=0.1, **settings):

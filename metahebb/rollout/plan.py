@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -39,7 +40,8 @@ class Plan:
     fallback: str = ""  # why the kernel was passed over for MuJoCo, if it was
     width: int = 1  # lanes in a block
     probed: bool = False
-    files: frozenset[Path] = frozenset()  # the user's, which a run keeps and a cluster is sent
+    # The user's files that it depends on, with their fingerprints.
+    files: Mapping[Path, str] = field(default_factory=dict)
     # Where the search starts.
     genome: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
     moments: Moments | None = None

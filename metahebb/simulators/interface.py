@@ -82,6 +82,9 @@ class HostSimulator(Simulator):
     @abstractmethod
     def totals(self, lane: int) -> Totals[float]: ...
 
+    def rest(self) -> None:
+        """No episode is running. An env that must live alone is closed; `totals` stay."""
+
 
 class JaxSimulator[Start, World, State](Simulator):
     """`start` and `world` run on the host, and describe one lane.

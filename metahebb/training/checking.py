@@ -47,6 +47,7 @@ def check(spec: Spec, *, rule: Rule | None = None, **settings: Any) -> dict[str,
         "fallback": plan.fallback,
         "steps_per_second": _speed(plan),
         "repeatable": plan.facts.repeatable,
+        "side_by_side": plan.facts.most_lanes > 1,
         "rebuilt_each_episode": plan.facts.fresh,
         **behaviour,
     }

@@ -108,7 +108,7 @@ def test_the_fast_path_is_taken_only_for_the_stock_task():
         ("Hopper-v5", {"bodies": {"b": {"split": "seen", "kwargs": {"frame_skip": 2}}}}),
         ("InvertedPendulum-v5", {}),
     ]:
-        assert plan_for(spec, task=task).simulator is GymnasiumSimulator
+        assert plan_for(spec, task=task, kernel=True).simulator is GymnasiumSimulator
 
 
 def test_substeps_keep_the_length_of_a_step_and_never_reach_exact_physics():
