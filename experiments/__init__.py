@@ -1,1 +1,1 @@
-"""Commands that produce everything under results/."""
+"""Commands that produce everything under results/. README.md maps each claim to one."""

@@ -11,10 +11,12 @@ import metahebb
 from experiments import reference
 from tests.helpers import ROOT, cli
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "envs/README.md"]
+FOLDERS = ".", "envs", "experiments", "results", "results/paper"
+PAGES = [*(ROOT / folder / "README.md" for folder in FOLDERS), *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.M | re.S)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["bodies", "environments", "python", "studies", "training"])
 def test_the_examples_run(page):
     shutil.copytree(ROOT / "envs", "envs")
@@ -37,7 +39,7 @@ def test_the_settings_page_is_current():
     assert reference.PAGE.read_text("utf-8") == reference.page()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []

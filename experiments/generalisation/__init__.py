@@ -1,5 +1,5 @@
 """Plastic, static and recurrent policies in bodies that they never had."""
 
-from pathlib import Path
+from experiments.publishing import RESULTS
 
-RESULTS = Path("results/generalisation")
+OUT = RESULTS / "generalisation"

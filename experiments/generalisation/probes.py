@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 import metahebb
-from experiments.generalisation import RESULTS
+from experiments.generalisation import OUT
+from experiments.publishing import published_runs, write_rows
 from metahebb import Probe, Run
 from metahebb.output import tables
 from metahebb.parallel.workers import Workers
 from metahebb.rollout.episodes import masked
 from metahebb.scoring.requests import make_scorer
 from metahebb.scoring.scorer import Scorer
-from metahebb.studies.comparison import Comparison, cell
+from metahebb.studies.comparison import cell
 from metahebb.system.files import write_text
 
 EPISODES = 3
@@ -77,10 +78,10 @@ def summary(rows: list[dict[str, Any]]) -> list[list[str]]:
 
 def main() -> None:
     with Workers() as workers:
-        runs = Comparison(RESULTS).runs["plastic"]
+        runs = published_runs(OUT)["plastic"]
         rows = [row for run in runs for row in probe_run(run, workers)]
-    write_text(RESULTS / "probes.csv", tables.to_csv(rows))
-    write_text(RESULTS / "probes.md", tables.to_markdown(summary(rows)))
+    write_rows(OUT / "probes.csv", rows)
+    write_text(OUT / "probes.md", tables.to_markdown(summary(rows)))
 
 
 if __name__ == "__main__":

@@ -1,34 +1,30 @@
 """python -m experiments.paper: redraw the table and figures from the data in results/paper."""
 
-import argparse
 import sys
 from pathlib import Path
 
 from experiments.paper import figures, replay, table, training
+from experiments.publishing import RESULTS, RUNS, Published, modes, rescore
 from metahebb import InputError
-
-RESULTS = Path("results/paper")
 
 
 def main(arguments: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    mode = parser.add_mutually_exclusive_group().add_argument
-    mode("--rescore", action="store_true", help="replay the agents first, for new data")
-    mode("--retrain", action="store_true", help="evolve them first; run it again to resume")
-    mode("--quick", action="store_true", help="do it all at toy size, and mark the output so")
+    parser = modes(__doc__)
+    parser.add_argument("--quick", action="store_true", help="retrain at toy size, marked so")
     parser.add_argument(
-        "--out",
-        type=Path,
-        help="the folder to use; studies/paper for --retrain, studies/paper-quick for --quick",
+        "--out", type=Path, help="the results' folder: results/paper, or studies/paper-quick"
     )
     asked = parser.parse_args(arguments)
-    own = "studies/paper-quick" if asked.quick else "studies/paper" if asked.retrain else RESULTS
-    folder = asked.out or Path(own)
+    folder = asked.out or (RUNS / "paper-quick" if asked.quick else RESULTS / "paper")
     try:
         if asked.retrain or asked.quick:
             training.train(folder, toy=asked.quick)
         if asked.retrain or asked.quick or asked.rescore:
             replay.replay(folder)
+        for name, env in training.STUDIES.items():
+            if asked.rescore:
+                rescore(folder / name, env=env)
+            Published(folder / name).write_table()
         figures.draw(folder)
         print(table.write(folder))
     except InputError as error:

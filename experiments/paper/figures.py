@@ -11,6 +11,7 @@ import metahebb
 from experiments.paper import table
 from experiments.paper.replay import LIVES, PLASTIC_ARMS
 from experiments.paper.training import TOY_NOTE, is_toy
+from experiments.publishing import Published, published_runs
 from metahebb.config.tables import nest
 from metahebb.output import plots
 from metahebb.reports.figures import (
@@ -21,7 +22,6 @@ from metahebb.reports.figures import (
     weight_trajectories,
     weights_over_life,
 )
-from metahebb.studies.comparison import Comparison
 
 ARMS = ("plastic", "static", "paper-rule")  # in the order of their colours
 WINDOW = 15
@@ -42,7 +42,7 @@ def _figures(folder: Path) -> Iterator[tuple[str, Figure]]:
         data = nest({name.replace("/", "."): values for name, values in arrays.items()})
     paper, arms = data["paper-rule"], {arm: data[arm] for arm in PLASTIC_ARMS}
     first, last = paper["disturbance"]
-    ablations = Comparison(folder / "ablations")
+    ablations = Published(folder / "ablations")
 
     def against_undisturbed(probe: str) -> dict[str, np.ndarray]:
         lives = (probe, "undisturbed")
@@ -61,7 +61,7 @@ def _figures(folder: Path) -> Iterator[tuple[str, Figure]]:
     yield "05-lesion-recovery", recovery(against_undisturbed("lesioned"), first, first + 1)
     yield "06-trajectories", weight_trajectories(paper["paths"], paper["shares"])
     for name, study in (("07-training-starts", "starts"), ("07-training", "table1")):
-        runs = Comparison(folder / study).runs
+        runs = published_runs(folder / study)
         yield name, plots.learning_curves({arm: runs[arm] for arm in ARMS if arm in runs}, WINDOW)
     variants = {arm: ablations.by_seed(arm, "seen") for arm in ablations.runs}
     del variants[BIRTHS["evolved birth weights"]]

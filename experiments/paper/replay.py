@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from experiments.paper import table
-from experiments.paper.training import is_toy
-from metahebb import InputError, Probe, Run
-from metahebb.output import tables
+from experiments.paper.training import QUADRUPED, is_toy
+from experiments.publishing import EPISODES, published_runs, write_rows
+from metahebb import Probe, Run
 from metahebb.parallel.workers import Workers
 from metahebb.reports.figures import weight_paths
 from metahebb.rollout.episodes import masked
@@ -17,8 +17,7 @@ from metahebb.scoring.evaluation import summarise
 from metahebb.scoring.recording import follow, record_life
 from metahebb.scoring.requests import Bodies, make_scorer
 from metahebb.scoring.scorer import Scorer
-from metahebb.studies.comparison import Comparison
-from metahebb.system.files import replacing, write_text
+from metahebb.system.files import replacing
 
 LIVES = "lives.npz"
 PLASTIC_ARMS = ("paper-rule", "plastic")
@@ -33,17 +32,15 @@ Runs = dict[tuple[str, int], Run]
 
 
 def replay(folder: Path) -> None:
-    found = Comparison(folder / "table1", test=False)
-    if found.unfinished or {*PLASTIC_ARMS, "static"} - set(found.runs):
-        raise InputError(f"{folder} has unfinished runs; finish them with --retrain --out {folder}")
-    runs = {(arm, run.config.seed): run for arm, runs in found.runs.items() for run in runs}
+    found = published_runs(folder / "table1")
+    runs = {(arm, run.config.seed): run for arm in found for run in found[arm]}
     with Workers() as pool:
         _score(folder, runs, pool)
         _record(folder, runs, pool)
 
 
 def _scorer(run: Run, bodies: Bodies) -> Scorer:
-    return make_scorer(run, bodies, test=True, probe=Probe(), env=None, rule=None)[0]
+    return make_scorer(run, bodies, test=True, probe=Probe(), env=QUADRUPED, rule=None)[0]
 
 
 def _score(folder: Path, runs: Runs, pool: Workers) -> None:
@@ -57,7 +54,7 @@ def _score(folder: Path, runs: Runs, pool: Workers) -> None:
         )["bodies"].items()
         for episode in scores["episodes"]
     ]
-    write_text(folder / table.EPISODES, tables.to_csv(rows))
+    write_rows(folder / EPISODES, rows)
 
 
 def _record(folder: Path, runs: Runs, pool: Workers) -> None:

@@ -1,17 +1,15 @@
 """Table 1, from the episodes that were scored."""
 
-import csv
 import re
 from pathlib import Path
 
 import numpy as np
 
 from experiments.paper.training import TOY_NOTE, is_toy
-from metahebb import InputError
+from experiments.publishing import EPISODES, read_rows
 from metahebb.output import tables
 from metahebb.system.files import write_text
 
-EPISODES = "episodes.csv"
 SEEN = ("intact", "front-right")
 BODIES = (*SEEN, "front-left")
 SOLVED = 100
@@ -25,10 +23,8 @@ Seeds = dict[int, dict[str, list[float]]]
 
 def read(folder: Path) -> dict[str, Seeds]:
     """Each episode's distance, by arm, seed and body. A failed episode has none."""
-    if not (folder / EPISODES).exists():
-        raise InputError(f"{folder} has no {EPISODES}; make it with --rescore or --retrain")
     found: dict[str, Seeds] = {}
-    for row in csv.DictReader((folder / EPISODES).read_text().splitlines()):
+    for row in read_rows(folder / EPISODES):
         bodies = found.setdefault(row["arm"], {}).setdefault(int(row["seed"]), {})
         bodies.setdefault(row["body"], []).append(float(row["distance"] or "nan"))
     return found

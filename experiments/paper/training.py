@@ -1,10 +1,11 @@
-"""Run the three studies, at their own size or at toy size."""
+"""Run and publish the three studies, at their own size or at toy size."""
 
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import metahebb
+from experiments import publishing
 from metahebb import Run
 from metahebb.config.tables import layer, nest, read_toml, to_toml
 from metahebb.parallel.workers import worker_count
@@ -12,6 +13,9 @@ from metahebb.studies.study_file import read_study
 from metahebb.system.files import write_text
 
 HERE = Path(__file__).parent
+QUADRUPED = f"{HERE.parents[1]}/envs/quadruped/quadruped.py:Quadruped"
+# Each study's env, where Gymnasium has not registered it.
+STUDIES = {"starts": QUADRUPED, "table1": QUADRUPED, "ablations": None}
 # Rough training steps a second on one core, for the estimate of the time.
 SPEEDS = {"starts": 11_000, "table1": 7_000, "ablations": 25_000}
 TOY_FILE = "toy-size.txt"
@@ -25,22 +29,26 @@ def is_toy(folder: Path) -> bool:
     return (folder / TOY_FILE).exists()
 
 
-def train(folder: Path, *, toy: bool) -> None:
-    if any((folder / name).exists() for name in SPEEDS) and is_toy(folder) != toy:
-        raise metahebb.InputError(f"{folder} holds runs of another size; choose another --out")
-    folder.mkdir(parents=True, exist_ok=True)
+def train(out: Path, *, toy: bool) -> None:
+    if any((out / name).exists() for name in STUDIES) and is_toy(out) != toy:
+        raise metahebb.InputError(f"{out} holds results of another size; choose another --out")
+    folder = publishing.RUNS / ("paper-quick-runs" if toy else "paper")
     if toy:
-        write_text(folder / TOY_FILE, f"{TOY_NOTE}\n")
+        out.mkdir(parents=True, exist_ok=True)
+        write_text(out / TOY_FILE, f"{TOY_NOTE}\n")
     else:
         seconds = sum(_steps_left(name, folder) / speed for name, speed in SPEEDS.items())
         cores = worker_count(None)
         print(f"Training will take about {seconds / cores / 3600:.1f} hours on {cores} cores.")
-        print(f"It goes to {folder}. The same command resumes it.", flush=True)
+        print(f"It goes to {folder}, and then to {out}. The same command resumes it.", flush=True)
+    finished = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for name in SPEEDS:
+        for name in STUDIES:
             file = Path(scratch, f"{name}.toml")
             write_text(file, to_toml(_study(name, folder, toy=toy)))
-            metahebb.study(file, folder / name, quiet=toy)
+            finished[name] = publishing.train(file, folder / name, quiet=toy)
+    for name, runs in finished.items():  # only now, so that no result mixes old and new stages
+        publishing.publish(runs, out / name)
 
 
 def _steps_left(name: str, folder: Path) -> int:

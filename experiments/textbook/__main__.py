@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from experiments.publishing import RESULTS
 from experiments.textbook import errors, memories, unsupervised
 from experiments.textbook.common import Result
 from metahebb.output import plots
@@ -40,7 +41,7 @@ def sheet(results: list[Result]) -> Figure:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path("results/textbook"), metavar="DIR")
+    parser.add_argument("--out", type=Path, default=RESULTS / "textbook", metavar="DIR")
     out = parser.parse_args().out
     out.mkdir(parents=True, exist_ok=True)
     results, lines = [experiment() for experiment in EXPERIMENTS], []

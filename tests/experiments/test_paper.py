@@ -11,6 +11,7 @@ from experiments.paper import table
 from experiments.paper.__main__ import main
 from experiments.paper.replay import FIRST_SEED
 from experiments.paper.training import TOY_NOTE
+from experiments.publishing import published_runs
 from metahebb.config.specs import load_config
 from metahebb.output import plots, tables
 from metahebb.studies.study_file import read_study
@@ -23,24 +24,26 @@ WITHOUT_BULLET = (
 )
 
 
+@pytest.mark.slow
 def test_the_quick_pipeline_is_marked_and_redraws_without_bullet():
     pytest.importorskip("pybullet", reason='needs pip install ".[bullet]"')
     folder = Path("toy").resolve()
     assert main(["--quick", "--out", "toy"]) == 0
     assert TOY_NOTE in (folder / "table1.md").read_text("utf-8")
+    runs = Path("studies/paper-quick-runs")
     scores = metahebb.evaluate(
-        "toy/table1/static/seed-0", "front-left", episodes=2, seed=FIRST_SEED, test=True
+        runs / "table1/static/seed-0", "front-left", episodes=2, seed=FIRST_SEED, test=True
     )
     expected = [episode["return"] for episode in scores["bodies"]["front-left"]["episodes"]]
     assert table.read(folder)["static"][0]["front-left"] == pytest.approx(expected, abs=0.05)
-    start = Path(metahebb.Run("toy/table1/plastic/seed-0").config.start)
+    start = Path(metahebb.Run(runs / "table1/plastic/seed-0").config.start)
     assert start.read_bytes() == Path("toy/starts/plastic/seed-0/agent.npz").read_bytes()
     assert main(["--retrain", "--out", "toy"]) == 2
 
-    scores = folder / "table1/static/seed-0/evaluation.json"
-    scores.rename("aside")
+    agent = folder / "table1/static/seed-0/agent.npz"
+    agent.rename("aside")
     assert main(["--rescore", "--out", "toy"]) == 2
-    Path("aside").rename(scores)
+    Path("aside").rename(agent)
 
     figures = {file: file.read_bytes() for file in folder.glob("figures/*.png")}
     assert {int(file.name[:2]) for file in figures} == set(range(1, 11))
@@ -86,7 +89,8 @@ def test_the_quadrupeds_own_file_starts_the_plastic_arm():
 def test_the_classroom_study_is_a_part_of_the_full_one():
     full = read_study(ROOT / "experiments/generalisation/arms.toml")
     assert read_study(PAPER / "studies/classroom.toml") == {
-        arm: full[arm][:3] for arm in ("plastic", "static")
+        arm: [replace(run, task=replace(run.task, simulator="cpu")) for run in full[arm][:3]]
+        for arm in ("plastic", "static")
     }
 
 
@@ -99,7 +103,7 @@ def test_the_results_page_shows_the_committed_episodes():
 
 
 def test_a_smoothed_curve_is_the_mean_of_its_neighbours():
-    run = metahebb.Run(ROOT / "results/paper/table1/plastic/seed-0")
+    run = published_runs(ROOT / "results/paper/table1")["plastic"][0]
     fitness = [row["fitness_mean"] for row in run.metrics]
     plain, smooth = (plots.learning_curves({"": run}, n).axes[0].lines[0] for n in (1, 5))
     assert plain.get_ydata() == pytest.approx(fitness)

@@ -1,0 +1,35 @@
+"""python -m experiments.ant: time `metahebb train ant` on five seeds, and keep one as the demo."""
+
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from experiments.publishing import RESULTS, write_rows
+from metahebb import Run
+from metahebb.runs.agent import DEMO
+
+SEEDS = range(10, 15)
+
+
+def main() -> None:
+    rows: list[dict[str, Any]] = []
+    with tempfile.TemporaryDirectory() as folder:
+        runs = {seed: Run(Path(folder, str(seed))) for seed in SEEDS}
+        for seed, run in runs.items():
+            began = time.monotonic()
+            command: Any = ["metahebb", "train", "ant", "--seed", str(seed), "--out", run]
+            subprocess.run(command, check=True)
+            seconds, scores = round(time.monotonic() - began), run.scores()
+            assert scores is not None
+            seen = {b: round(scores["bodies"][b]["distance_mean"], 1) for b in run.config.task.seen}
+            rows.append({"seed": seed, "seconds": seconds, **seen})
+        write_rows(RESULTS / "ant" / "seeds.csv", rows)
+        rows.sort(key=lambda row: min(row["intact"], row["front-right"]))
+        shutil.copyfile(runs[rows[len(rows) // 2]["seed"]].agent_file, DEMO)
+
+
+if __name__ == "__main__":
+    main()

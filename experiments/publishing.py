@@ -1,0 +1,166 @@
+"""From runs in the ignored `studies/` to the few files of a result in `results/`, and back.
+
+A published study is `ARM/seed-N/agent.npz`, `episodes.csv` and `curves.csv`. Its tables and
+figures are drawn from these alone.
+"""
+
+import argparse
+import csv
+import json
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import metahebb
+from metahebb import InputError, Run
+from metahebb.config import Config
+from metahebb.output import tables
+from metahebb.runs.folder import METRICS
+from metahebb.studies.comparison import Comparison
+from metahebb.system.files import write_text
+
+RESULTS = Path("results")
+RUNS = Path("studies")
+EPISODES = "episodes.csv"
+CURVES = "curves.csv"
+
+type Row = dict[str, Any]
+type Runs = Mapping[str, Sequence[Run]]
+
+
+def read_rows(file: Path) -> list[dict[str, str]]:
+    if not file.is_file():
+        raise InputError(f"{file} is missing; run this from the repository's root, or --retrain")
+    return list(csv.DictReader(file.read_text("utf-8-sig").splitlines()))
+
+
+def write_rows(file: Path, rows: Sequence[Row]) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_text(file, tables.to_csv(rows))
+
+
+def modes(description: str | None) -> argparse.ArgumentParser:
+    """The flags of an experiment that publishes agents. With neither, it only redraws."""
+    parser = argparse.ArgumentParser(description=description)
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--rescore", action="store_true", help="first score the published agents again")
+    mode("--retrain", action="store_true", help="first evolve them; run it again to resume")
+    return parser
+
+
+def train(file: Path, folder: Path, *, test: bool = False, quiet: bool = False) -> Runs:
+    """Finish a study's runs in `folder`."""
+    return Comparison(metahebb.study(file, folder, test=test, quiet=quiet), test=test).runs
+
+
+def publish(runs: Runs, folder: Path, *, test: bool = False) -> None:
+    """Keep each finished run's agent, closing episodes and learning curve."""
+    named = {(arm, run.config.seed): run for arm in runs for run in runs[arm]}
+    scores = {key: run.scores(test=test) or {} for key, run in named.items()}
+    _write_episodes(folder, scores)
+    curves = [
+        {"arm": arm, "seed": seed} | {name: _short(value) for name, value in row.items()}
+        for (arm, seed), run in named.items()
+        for row in run.metrics
+    ]
+    write_rows(folder / CURVES, curves)
+    for (arm, seed), run in named.items():
+        copy = PublishedRun(folder, arm, seed, [])
+        copy.path.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(run.agent_file, copy.agent_file)
+
+
+def rescore(folder: Path, *, env: str | None = None, test: bool = False) -> None:
+    """An agent file runs no code, so an env that Gymnasium has not registered must be named."""
+    scores = {
+        (arm, run.config.seed): metahebb.evaluate(run.agent_file, env=env, test=test)
+        for arm, runs in published_runs(folder).items()
+        for run in runs
+    }
+    _write_episodes(folder, scores)
+
+
+def _short(value: float | None) -> float | None:
+    return float(f"{value:.6g}") if isinstance(value, float) else value
+
+
+def _write_episodes(folder: Path, scores: Mapping[tuple[str, int], Row]) -> None:
+    rows = [
+        {"arm": arm, "seed": seed, "body": name, "split": body["split"]}
+        | {"episode_seed" if key == "seed" else key: value for key, value in episode.items()}
+        for (arm, seed), evaluation in scores.items()
+        for name, body in evaluation["bodies"].items()
+        for episode in body["episodes"]
+    ]
+    write_rows(folder / EPISODES, rows)
+
+
+class PublishedRun(Run):
+    """What is left of a run: its agent, which holds its settings, and its rows of the curves."""
+
+    def __init__(self, folder: Path, arm: str, seed: int, curve: list[Row]) -> None:
+        super().__init__(folder / arm / f"seed-{seed}")
+        self._curve = curve
+
+    @cached_property
+    def config(self) -> Config:
+        return metahebb.load(self.agent_file).config
+
+    @property
+    def metrics(self) -> list[Row]:
+        return self._curve
+
+
+def published_runs(folder: Path) -> dict[str, list[Run]]:
+    curves: dict[tuple[str, int], list[Row]] = {}
+    for row in read_rows(folder / CURVES):
+        curves.setdefault((row["arm"], int(row["seed"])), []).append(_numbers(row, METRICS))
+    runs: dict[str, list[Run]] = {}
+    for (arm, seed), curve in curves.items():
+        runs.setdefault(arm, []).append(PublishedRun(folder, arm, seed, curve))
+    return runs
+
+
+class Published(Comparison):
+    """The comparison of a published study's arms."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.runs, self.scores = folder, published_runs(folder), {}
+        self.unfinished = []
+        groups: dict[tuple[str, int, str], list[dict[str, str]]] = {}
+        for row in read_rows(folder / EPISODES):
+            groups.setdefault((row["arm"], int(row["seed"]), row["body"]), []).append(row)
+        for (arm, seed, body), rows in groups.items():
+            self.scores.setdefault(arm, {}).setdefault(seed, {})[body] = _summary(rows)
+        by_distance = all(runs[0].config.task.fitness == "distance" for runs in self.runs.values())
+        self.measure = "distance" if by_distance else "return"
+        self.label = "distance (m)" if by_distance else "return"
+
+    def write_table(self) -> None:
+        rows, caption = self.rows(), tables.markdown_text(self.caption())
+        write_text(self.folder / "table.md", f"{tables.to_markdown(rows)}\n{caption}\n")
+        write_text(self.folder / "table.tex", tables.to_latex(rows))
+
+
+def _summary(rows: list[dict[str, str]]) -> Row:
+    """A body's part of an evaluation. A failed episode has no score."""
+    measures = "return", "distance", "steps"
+    episodes = [
+        {"seed": int(row["episode_seed"]), "failed": row["failed"] == "True"}
+        | _numbers(row, measures)
+        for row in rows
+    ]
+    summary: Row = {"split": rows[0]["split"], "episodes": episodes}
+    for name in measures:
+        known = np.array([each[name] for each in episodes if each[name] is not None])
+        summary[f"{name}_mean"] = float(known.mean()) if len(known) else None
+        summary[f"{name}_std"] = float(known.std(ddof=1)) if len(known) > 1 else None
+    return summary
+
+
+def _numbers(row: Mapping[str, str], names: Iterable[str]) -> Row:
+    return {name: json.loads(row[name] or "null") for name in names}
