@@ -1,6 +1,7 @@
 """Command-line flags for the fields of the config dataclasses."""
 
 import argparse
+import re
 import tomllib
 from collections.abc import Iterable
 from typing import Any
@@ -58,7 +59,7 @@ def add_flags(
             options["type"] = toml_value
         if setting.is_list:
             options |= {"nargs": "*", "action": _Items}
-        elif setting.hint is bool:
+        elif bool in parts(setting.hint):
             options |= {"nargs": "?", "const": True, "metavar": "true|false"}
         typed = setting.default if isinstance(setting.default, tuple) else [setting.default]
         default = (
@@ -81,7 +82,8 @@ def toml_value(text: str) -> Any:
         literal = text.lower() if text.lower() in ("true", "false") else text
         return tomllib.loads(f"value = {literal}")["value"]
     except tomllib.TOMLDecodeError:
-        return text
+        # TOML wants a digit on each side of the point, and people do not.
+        return float(text) if re.fullmatch(r"[-+]?(\d+\.\d*|\.\d+)([eE][-+]?\d+)?", text) else text
 
 
 def free_flags(words: list[str]) -> dict[str, Any]:

@@ -97,6 +97,15 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
     return root, commands.choices
 
 
+def _refuse_repeats(words: list[str], destinations: dict[str, str]) -> None:
+    """argparse would keep the last value, and drop the first without a word."""
+    given = set()
+    for flag in (word.partition("=")[0] for word in words if word.startswith("--")):
+        if (destination := destinations.get(flag, flag)) in given:
+            raise InputError(f"{flag} is given twice")
+        given.add(destination)
+
+
 def parse(words: list[str]) -> tuple[Command, dict[str, Any]]:
     root, commands = _parsers(show_all="--help-all" in words)
     if words and not words[0].startswith("-") and words[0] not in commands:
@@ -104,7 +113,8 @@ def parse(words: list[str]) -> tuple[Command, dict[str, Any]]:
     known, rest = root.parse_known_args(words or ["--help"])
     options, extra = vars(known), free_flags(rest)
     name = options.pop("command") or root.error("a command is required")
-    flags = [flag for action in commands[name]._actions for flag in action.option_strings]
+    flags = {flag: each.dest for each in commands[name]._actions for flag in each.option_strings}
+    _refuse_repeats(words, flags)
     for key in extra:
         if name not in ("train", "check") or "." not in key:
             raise unknown("option", f"--{key}", flags, most=0)

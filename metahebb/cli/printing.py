@@ -33,6 +33,9 @@ def findings(found: dict[str, Any]) -> None:
 
     alike = "; ".join(f"{first} = {second}" for first, second in found["bodies_alike"])
     distinct = ", all different" if found["bodies"] > 1 else ""
+    reuse = "rebuilt for each episode" if found["rebuilt_each_episode"] else "reused"
+    if found["rebuilt_each_episode"] and not found["side_by_side"]:
+        reuse = f"one at a time, {reuse}; task.isolated is faster"
     rows = {
         "env": found["env"],
         "observations": " ".join(found["observation_space"].split())[:160],
@@ -47,7 +50,7 @@ def findings(found: dict[str, Any]) -> None:
         "zero-action return": mean(found["zero_action_returns"]),
         "random return": mean(found["random_returns"]),
         "seeding": "works" if found["repeatable"] else "BROKEN: one seed gives different episodes",
-        "reuse": "rebuilt for each episode" if found["rebuilt_each_episode"] else "reused",
+        "reuse": reuse,
         "bodies": f"{found['bodies']}"
         + (f", but some behave ALIKE: {alike}" if alike else distinct),
     }

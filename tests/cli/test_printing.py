@@ -36,6 +36,7 @@ def test_check_reports_scores_and_twin_bodies(capsys):
     "preset", ["ant", "half-cheetah", "hopper", "humanoid", "swimmer", "walker2d"]
 )
 def test_each_presets_bodies_really_differ(preset):
-    found = metahebb.check(preset, task={"max_steps": 30, "episode_steps": 2})
+    task = {"simulator": "mujoco", "max_steps": 30, "episode_steps": 2}
+    found = metahebb.check(preset, task=task)
     assert found["bodies"] > 5 and not found["bodies_alike"]
     assert found["simulator"] == "mujoco"

@@ -16,7 +16,8 @@ STUDY = f"""
 base = '{ROOT}/envs/puck/puck.toml'
 steps = 1
 seeds = 2
-settings = {{ score_every = 0, search.population = 4, task = {{ max_steps = 5, eval_episodes = 2 }} }}
+settings.search.population = 4
+settings.task = {{ max_steps = 5, eval_episodes = 2 }}
 arms = {{ "fixed, é" = {{ policy.kind = "static" }} }}
 """
 
@@ -45,7 +46,8 @@ def test_a_result_needs_no_run_folder_and_a_campaign_keeps_dropped_trials():
     published = publishing.Published(out)
     published.write_table()
     kept = files(out)
-    assert published.runs["fixed, é"][1].metrics == [pytest.approx(curve, rel=1e-5)]
+    rounded = {name: value and pytest.approx(value, rel=1e-5) for name, value in curve.items()}
+    assert published.runs["fixed, é"][1].metrics == [rounded]
     assert kept.pop("curves.csv") and len(kept) == 5
     assert kept == {name: whole[name] for name in kept}
 
@@ -66,7 +68,7 @@ def test_the_committed_tables_follow_from_the_committed_episodes(name, monkeypat
 
 def test_each_result_has_its_experiment_and_each_experiment_its_claim():
     experiments = {file.parent.name for file in ROOT.glob("experiments/*/__main__.py")}
-    results = {path.name for path in ROOT.glob("results/*")} - {"README.md"}
+    results = {path.name for path in ROOT.glob("results/*/")}
     listed = re.findall(r"\| `(\w+)`", (ROOT / "experiments/README.md").read_text("utf-8"))
     assert results <= experiments == set(listed)
     names = {path.name for path in ROOT.glob("results/**/seed-*/**/*")}
