@@ -69,7 +69,7 @@ def test_the_committed_tables_follow_from_the_committed_episodes(name, monkeypat
 def test_each_result_has_its_experiment_and_each_experiment_its_claim():
     experiments = {file.parent.name for file in ROOT.glob("experiments/*/__main__.py")}
     results = {path.name for path in ROOT.glob("results/*/")}
-    listed = re.findall(r"\| `(\w+)`", (ROOT / "experiments/README.md").read_text("utf-8"))
+    listed = re.findall(r"\| `([a-z]+)`", (ROOT / "experiments/README.md").read_text("utf-8"))
     assert results <= experiments == set(listed)
     names = {path.name for path in ROOT.glob("results/**/seed-*/**/*")}
     assert names == {"agent.npz"}
