@@ -81,7 +81,10 @@ class TaskConfig:
     combine: Annotated[
         Literal["mean", "worst"], Lower, about("An individual's fitness, over the seen bodies.")
     ] = "mean"
-    alive_bonus: Annotated[bool, about("Whether fitness keeps the reward for surviving.")] = True
+    alive_bonus: Annotated[
+        bool | None,
+        about("Whether fitness keeps the reward for surviving; unset, not in a locomotion task."),
+    ] = None
     max_steps: Annotated[
         Span | None, about("Length of a scored episode; unset, the env's limit, or else 1,000.")
     ] = None
@@ -109,7 +112,8 @@ class TaskConfig:
         int, about("Scored episodes for each body, unless told otherwise.", ge=1, le=100_000)
     ] = 10
     lanes: Annotated[
-        int, about("Most episodes, and so envs, that a worker holds at once.", ge=1, le=64)
+        int,
+        about("Most envs that a worker holds at once, if they are stock or isolated.", ge=1, le=64),
     ] = 64
     isolated: Annotated[
         bool,
@@ -141,7 +145,9 @@ class TaskConfig:
 
     def for_scoring(self) -> Self:
         """The stock task, without anything that serves training alone."""
-        stock = replace(self, physics="exact", fitness="return", alive_bonus=True)
+        stock = replace(
+            self, physics="exact", fitness="return", alive_bonus=True, episode_steps=None
+        )
         return replace(stock, training_kwargs={}, fences=(), sensor_noise=0.0, motor_noise=0.0)
 
     @property

@@ -55,6 +55,12 @@ class HostRollout:
         return self.outcome
 
     def __iter__(self) -> Iterator[None]:
+        try:
+            yield from self._steps()
+        finally:
+            self.simulator.rest()
+
+    def _steps(self) -> Iterator[None]:
         lanes, simulator, decode = self.lanes, self.simulator, self._spaces.decode
         normaliser, features = self._block.normaliser, self._spaces.features
         fences = [(fence.target, fence.limits) for fence in self._block.fences]

@@ -11,6 +11,7 @@ import numpy as np
 
 from metahebb.bodies.schedule import sample
 from metahebb.config import FIRST_TRAINING_SEED, Config, Fence, SearchConfig
+from metahebb.config.task import LONG_EPISODE
 from metahebb.policy.networks import Policy, find_rule, make_policy
 from metahebb.policy.noise import in_training
 from metahebb.policy.plasticity import Rule
@@ -24,7 +25,7 @@ from metahebb.spaces.normalisation import Moments
 from metahebb.tasks.envs import EnvFactory, EnvMaker
 from metahebb.tasks.facts import EnvFacts
 
-_SHORT_EPISODE, _LONG_EPISODE = 200, 1000
+_SHORT_EPISODE = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +72,9 @@ class Plan:
     def steps(self, generation: int) -> int:
         """The length of a training episode."""
         task = self.config.task
-        last = task.episode_steps or self.facts.steps
+        last = task.episode_steps or self.facts.training_steps
         # On a long episode, most of the budget would go on individuals that stand still.
-        grows = task.episode_steps is None and last > _LONG_EPISODE and self.facts.dense
+        grows = task.episode_steps is None and last > LONG_EPISODE and self.facts.dense
         first = min(task.first_steps or (_SHORT_EPISODE if grows else last), last)
         return first + (last - first) * min(generation, task.growth) // task.growth
 
@@ -93,11 +94,8 @@ class Plan:
 
     def for_scoring(self) -> Self:
         """The env's own step and physics, one life at a time, exactly as `Agent.act` lives it."""
-        task = self.config.task
-        # With other arguments it is another env, whose reuse has not been tried.
-        facts = replace(self.facts, fresh=self.facts.fresh or bool(task.training_kwargs))
-        config = replace(self.config, task=task.for_scoring())
-        return replace(self, config=config, facts=facts, simulator=GymnasiumSimulator, width=1)
+        config = replace(self.config, task=self.config.task.for_scoring())
+        return replace(self, config=config, simulator=GymnasiumSimulator, width=1)
 
     def make_lanes(self, *, recorded: bool = False) -> Lanes:
         policy = self.policy

@@ -1,8 +1,12 @@
-"""Try a task's env before relying on it: its spaces, its bodies, its seeding and its files."""
+"""Try a task's env before relying on it: its spaces, its bodies, its seeding and its files.
 
-from collections.abc import Iterable
+No two envs are open at once here, unless they are said to be isolated.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import gymnasium as gym
 import mujoco
@@ -12,104 +16,163 @@ from metahebb.bodies.editing import BodyEditor
 from metahebb.bodies.schedule import sample
 from metahebb.config import Body
 from metahebb.errors import InputError
-from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
-from metahebb.simulators.trials import TRIAL_SEEDS, TRIAL_STEPS, Trace, trial_episode
+from metahebb.scoring.timing import Timing, read_timing
+from metahebb.simulators.gymnasium_envs import GymnasiumSimulator, checked_reset, checked_step
+from metahebb.simulators.trials import TRIAL_SEEDS, TRIAL_STEPS, Crowded, Trace, trial_episode
 from metahebb.spaces import Spaces
 from metahebb.spaces.normalisation import Moments
 from metahebb.system.watchdog import watchdog
-from metahebb.tasks.envs import EnvMaker, is_bare, stock_steps
-from metahebb.tasks.facts import EnvFacts
+from metahebb.tasks.envs import EnvMaker, is_bare
+from metahebb.tasks.facts import MOST_LANES, EnvFacts
+from metahebb.tasks.isolation import is_stock, remembers
 from metahebb.tasks.locomotion import Locomotion
 from metahebb.tasks.models import mujoco_model
+from metahebb.tasks.robots import check_robot
+
+
+class _Look(NamedTuple):
+    """What the first seen body's env shows."""
+
+    spaces: Spaces
+    timing: Timing
+    fps: float
+    info_keys: frozenset[str]
+    models: tuple[Path, ...]
+    stock: bool
+    remembers: bool
+    bare_locomotion: bool
 
 
 def inspect_env(make: EnvMaker, bodies: dict[str, Body]) -> EnvFacts:
     """Raises InputError if the env, or one of `bodies`, cannot be used."""
-    first = next(iter(make.task.seen.values()))
-    with make(**sample(first, 0).kwargs) as env:
-        spaces = Spaces(env.observation_space, env.action_space)
-        steps = make.task.max_steps or stock_steps(env)
-        dt, fps = getattr(env.unwrapped, "dt", None), env.metadata.get("render_fps") or 30
-        path = getattr(env.unwrapped, "fullpath", None) if mujoco_model(env) else None
-        # Box2D keeps contacts between episodes, which changes a later one only now and then.
-        box2d = type(getattr(env.unwrapped, "world", None)).__module__.startswith("Box2D")
-        stock = Locomotion.of(env) is not None and is_bare(make.task, env)
-        _check_bodies(make, env, spaces, bodies)
-        keys = _info_keys(env, steps, make.task.info_key)
+    task = make.task
+    seen = {name: body for name, body in bodies.items() if body.split == "seen"}
+    scored = trained = _look(make, seen if task.training_kwargs else bodies)
+    if task.training_kwargs:
+        scored = _look(make.for_scoring(), bodies)
+        _require_fit(scored.spaces, trained.spaces, "with task.training_kwargs, the env")
+    spaces, steps = trained.spaces, min(trained.timing.steps, TRIAL_STEPS)
+    isolated = task.isolated or trained.stock
+    fresh = trained.remembers if trained.stock else not isolated
 
-    def traces(seeds: Iterable[int], fresh: bool) -> list[Trace]:
-        simulator = GymnasiumSimulator(make, spaces, 1, fresh=fresh)
-        try:
-            return [
-                trial_episode(simulator, spaces, first, s, min(steps, TRIAL_STEPS)) for s in seeds
-            ]
-        finally:
-            simulator.close()
+    def traces(simulator: GymnasiumSimulator, seeds: Iterable[int]) -> list[Trace]:
+        with closing(simulator):
+            body = next(iter(task.seen.values()))
+            return [trial_episode(simulator, spaces, body, seed, steps) for seed in seeds]
 
-    new = traces(TRIAL_SEEDS, fresh=not stock)
-    repeatable = stock or new[0].same(traces(TRIAL_SEEDS[:1], fresh=True)[0])
-    leaks = (
-        repeatable
-        and not (stock or box2d)
-        and not all(map(Trace.same, new, traces(TRIAL_SEEDS, False), strict=False))
-    )
+    def alone(seeds: Iterable[int], *, fresh: bool) -> list[Trace]:
+        return traces(GymnasiumSimulator(make, spaces, 1, fresh=fresh), seeds)
+
+    new, seed = alone(TRIAL_SEEDS, fresh=not trained.bare_locomotion), TRIAL_SEEDS[0]
+    repeatable = trained.bare_locomotion or new[0].same(*alone([seed], fresh=True))
+    if not (repeatable or trained.stock) and Trace.same(*alone([seed, seed], fresh=False)):
+        raise InputError(
+            f"each instance of {task.env} repeats itself, but differs from the one before; seed "
+            "what its constructor draws, and make close() undo what it adds to a shared world"
+        )
+    if repeatable and task.isolated and not trained.stock:
+        crowded = traces(Crowded(make, spaces, 2, fresh=False), TRIAL_SEEDS)
+        if not all(map(Trace.same, new, crowded, strict=True)):
+            raise InputError(
+                f"task.isolated is true, but {task.env} behaves differently when it is reused or "
+                "has another beside it; set task.isolated = false"
+            )
     features = np.concatenate([each.observations[:, : spaces.features] for each in new])
     features = features[np.isfinite(features).all(1)]
     return EnvFacts(
-        spaces,
-        steps,
-        steps,
-        float(dt) if isinstance(dt, int | float) else None,
-        fps,
-        repeatable,
-        box2d or leaks,
-        any(len(set(each.rewards)) > len(each.rewards) / 2 for each in new),
-        Moments.of(features if len(features) else np.zeros((1, spaces.features))),
-        np.array([each.observations[0] for each in new]),
-        keys,
-        tuple(Path(f).resolve() for f in mujoco.mju_getXMLDependencies(path)) if path else (),
+        spaces=spaces,
+        steps=scored.timing.steps,
+        training_steps=trained.timing.steps,
+        dt=scored.timing.dt,
+        fps=scored.fps,
+        repeatable=repeatable,
+        fresh=fresh,
+        dense=any(len(set(each.rewards)) > len(each.rewards) / 2 for each in new),
+        moments=Moments.of(features if len(features) else np.zeros((1, spaces.features))),
+        starts=np.array([each.observations[0] for each in new]),
+        info_keys=trained.info_keys,
+        models=tuple(dict.fromkeys(scored.models + trained.models)),
+        most_lanes=MOST_LANES if isolated else 1,
     )
 
 
+def _look(make: EnvMaker, bodies: dict[str, Body]) -> _Look:
+    """Also checks the bodies. The timing has the longest episode of those that are seen."""
+    first = next(iter(make.task.seen.values()))
+    alike = {name: body for name, body in bodies.items() if body.kwargs == first.kwargs}
+    look = _look_at_first(make, first, alike)
+    lengths = [look.timing.steps]
+    for name, body in bodies.items():
+        if name not in alike:
+            steps = _check_other(make, look.spaces, name, body)
+            lengths += [steps] if body.split == "seen" else []
+    return look._replace(timing=look.timing._replace(steps=max(lengths)))
+
+
+def _look_at_first(make: EnvMaker, first: Body, alike: dict[str, Body]) -> _Look:
+    with make(**sample(first, 0).kwargs) as env:
+        check_robot(env)
+        spaces = Spaces(env.observation_space, env.action_space)
+        timing = read_timing(make, env, first)
+        for name, body in alike.items():
+            with _blaming(name):
+                _check_edits(env, body, spaces)
+        path = getattr(env.unwrapped, "fullpath", None) if mujoco_model(env) else None
+        return _Look(
+            spaces,
+            timing,
+            env.metadata.get("render_fps") or 30,
+            _info_keys(env, timing.steps, make.task.info_key),
+            tuple(Path(f).resolve() for f in mujoco.mju_getXMLDependencies(path)) if path else (),
+            is_stock(make.task, env),
+            remembers(env),
+            is_bare(make.task, env) and Locomotion.of(env) is not None,
+        )
+
+
+def _check_other(make: EnvMaker, spaces: Spaces, name: str, body: Body) -> int:
+    """Check a body that has an env of its own. Returns the length of its episodes."""
+    with _blaming(name), make(**sample(body, 0).kwargs) as env:
+        check_robot(env)
+        _require_fit(spaces, Spaces(env.observation_space, env.action_space), "it")
+        _check_edits(env, body, spaces)
+        return read_timing(make, env, body).steps
+
+
+@contextmanager
+def _blaming(body: str) -> Iterator[None]:
+    watchdog.feed()
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f'body "{body}": {error}') from None
+
+
+def _check_edits(env: gym.Env, body: Body, spaces: Spaces) -> None:
+    editor, body = BodyEditor(), sample(body, 0)
+    for edit in body.edits:
+        if edit.kind == "blind" and edit.target not in range(spaces.size):
+            raise InputError(f"a blind edit's target must be from 0 to {spaces.size - 1}")
+    editor.apply(env, body.edits)
+    editor.apply(env, ())
+
+
+def _require_fit(task: Spaces, other: Spaces, who: str) -> None:
+    if not task.fits(other):
+        raise InputError(f"{who} has {other}, but the task has {task}")
+    if other.action != task.action:
+        raise InputError(f"{who} acts in {other.action}, but the task in {task.action}")
+
+
 def _info_keys(env: gym.Env, steps: int, wanted: str) -> frozenset[str]:
-    """Step the env directly, so that a departure from Gymnasium's interface gets a clear error."""
-    start: Any = env.reset(seed=TRIAL_SEEDS[0])
-    if not (isinstance(start, tuple) and len(start) == 2 and isinstance(start[1], dict)):
-        raise InputError("the env's reset must return (observation, info)")
+    checked_reset(env, TRIAL_SEEDS[0])
     env.action_space.seed(0)
     keys: set[str] = set()
     for step in range(steps):
-        result: Any = env.step(env.action_space.sample())
-        if not (isinstance(result, tuple) and len(result) == 5):
-            raise InputError(
-                "the env's step must return (observation, reward, terminated, truncated, info)"
-            )
+        *_, terminated, truncated, info = checked_step(env.step(env.action_space.sample()))
         watchdog.feed()
-        keys.update(result[4])
+        keys.update(info)
         # A key that fitness needs may come only at the end.
-        if result[2] or result[3] or (step >= 10 and (not wanted or wanted in keys)):
+        if terminated or truncated or (step >= 10 and (not wanted or wanted in keys)):
             break
     return frozenset(keys)
-
-
-def _check_bodies(make: EnvMaker, env: gym.Env, spaces: Spaces, bodies: dict[str, Body]) -> None:
-    editor, base = BodyEditor(), sample(next(iter(make.task.seen.values())), 0).kwargs
-    for name, declared in bodies.items():
-        watchdog.feed()
-        try:
-            body = sample(declared, 0)
-            own = env if body.kwargs == base else make(**body.kwargs)
-            theirs = Spaces(own.observation_space, own.action_space)
-            if not spaces.fits(theirs):
-                raise InputError(f"it has {theirs}, but the task has {spaces}")
-            if theirs.action != spaces.action:
-                raise InputError(f"its actions are {theirs.action}, but the task's {spaces.action}")
-            for edit in body.edits:
-                if edit.kind == "blind" and edit.target not in range(spaces.size):
-                    raise InputError(f"a blind edit's target must be from 0 to {spaces.size - 1}")
-            editor.apply(own, body.edits)
-            editor.apply(own, ())
-            if own is not env:
-                own.close()
-        except InputError as error:
-            raise InputError(f'body "{name}": {error}') from None

@@ -54,7 +54,8 @@ def make_scorer(
     for name, body in added.items():
         if task.bodies.get(name, body) != body:
             raise InputError(f'the task already has a body "{name}"; give the new one another name')
-    task = replace(task, bodies=task.bodies | added).for_scoring()
+    steps = probe.steps or task.max_steps
+    task = replace(task, bodies=task.bodies | added, max_steps=steps).for_scoring()
     explicit = select_bodies(task, names, test) if names or not added else []
     chosen = list(
         dict.fromkeys(explicit + [n for n in select_bodies(task, None, test) if n in added])
@@ -109,7 +110,12 @@ def _requested(bodies: Bodies | None) -> tuple[list[str], dict[str, Body]]:
         if item.lower().endswith(".toml"):
             table = read_toml(Path(item))
             table = anchor(table if set(table) == {"task"} else {"task": table}, Path(item).parent)
-            added |= validate(_BodiesFile, table["task"], item).bodies
+            declared = validate(_BodiesFile, table["task"], item).bodies
+            if twice := [name for name in declared if name in added]:
+                raise InputError(f'{item}: the body "{twice[0]}" is given twice')
+            added |= declared
+        elif item in names:
+            raise InputError(f'the body "{item}" is given twice')
         else:
             names.append(item)
     return names, added

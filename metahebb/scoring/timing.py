@@ -17,7 +17,7 @@ class Timing(NamedTuple):
 
 
 def read_timing(make: EnvMaker, env: gym.Env, body: Body) -> Timing:
-    """`env` is what `make` gave for this sampled body."""
+    """`env` is what `make` gave for this body."""
     steps = own_limit(make.task, body.kwargs) or make.task.max_steps or stock_steps(env)
     dt = getattr(env.unwrapped, "dt", None)
     return Timing(steps, float(dt) if isinstance(dt, Real) else None)

@@ -1,5 +1,6 @@
 """Between an env's spaces and the flat vectors that a network takes and gives."""
 
+import contextlib
 import functools
 import math
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ from gymnasium.spaces import Box, Dict, Tuple
 
 from metahebb.errors import InputError
 from metahebb.spaces.actions import Decoder, decoder
+from metahebb.spaces.conformity import NUMERIC, conforming
 from metahebb.spaces.stored import SIMPLE, check_size, from_data, to_data
 
 _SMALLEST_IMAGE = 32
@@ -35,6 +37,8 @@ class Spaces:
         sizes = [gym.spaces.flatdim(leaf) for leaf in leaves]
         self.size, self.outputs = sum(sizes), gym.spaces.flatdim(action)
         check_size(max(self.size, self.outputs))
+        if not self.outputs:
+            raise InputError("the env's action space is empty, so there is nothing to control")
         images = [leaf for leaf in leaves if _image_axes(leaf)]
         self.features = self.size - sum(map(gym.spaces.flatdim, images))
         self._order: np.ndarray | None = None
@@ -59,21 +63,18 @@ class Spaces:
         return Spaces.from_data, (self.to_data(),)
 
     def flatten(self, observation: Any) -> np.ndarray:
-        if self._is_array:
-            flat = np.asarray(observation).ravel()
-        else:
-            flat = gym.spaces.flatten(self.observation, observation)  # type: ignore[assignment]
-        if flat.size != self.size:
-            raise InputError(
-                f"the observation has {flat.size} values, but its space "
-                f"{self.observation!s:.200} has {self.size}"
-            )
+        """Raises InputError if the observation does not fit its space."""
+        value = conforming(self.observation, observation)
+        flat: Any = value.ravel() if self._is_array else gym.spaces.flatten(self.observation, value)
         return flat if self._order is None else flat[self._order]
 
     def flatten_all(self, observations: Sequence[Any]) -> np.ndarray | list[np.ndarray]:
         """One row each."""
         if self._is_array and self._order is None:
-            return np.array(observations).reshape(len(observations), self.size)
+            with contextlib.suppress(TypeError, ValueError):
+                rows = np.array(observations)
+                if rows.shape[1:] == self.observation.shape and rows.dtype.kind in NUMERIC:
+                    return rows.reshape(len(rows), self.size)
         return list(map(self.flatten, observations))
 
     @functools.cached_property

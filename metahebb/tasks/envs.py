@@ -1,5 +1,6 @@
 """Build the Gymnasium env that a task describes."""
 
+import copy
 import difflib
 import functools
 import warnings
@@ -15,7 +16,16 @@ from metahebb.errors import InputError, unknown
 from metahebb.system.extras import missing_extra
 from metahebb.system.imports import load_object
 from metahebb.tasks.arguments import Drawn, construct
+from metahebb.tasks.isolation import (
+    GlobalRandom,
+    is_stock,
+    keeping_globals,
+    seed_globals,
+    tidily,
+    wrappers,
+)
 from metahebb.tasks.models import read_model, use_fast_physics
+from metahebb.tasks.robots import refuse_urdf
 
 type EnvFactory = Callable[..., gym.Env]
 
@@ -32,13 +42,34 @@ class EnvMaker:
 
     def __init__(self, task: TaskConfig, factory: EnvFactory | None = None) -> None:
         self.task = task
-        self._factory = _factory(task.env, factory)
-        self._wrappers = [(_wrapper(wrapper.name), wrapper.kwargs) for wrapper in task.wrappers]
+        with keeping_globals():
+            seed_globals(0)
+            self._factory = _factory(task.env, factory)
+            self._wrappers = [(_wrapper(each.name), each.kwargs) for each in task.wrappers]
+            # A file runs each time, so a seed that it sets is the same in every process.
+            if ".py:" not in task.env.lower():
+                seed_globals(0)
+            self._random = GlobalRandom()
+        self._models: set[str] = set()  # those that have been found valid
 
     def __call__(self, **kwargs: Any) -> gym.Env:
         kwargs = self.task.kwargs | self.task.training_kwargs | kwargs
-        if "xml_file" in kwargs and Path(str(kwargs["xml_file"])).is_absolute():
-            read_model(kwargs["xml_file"])
+        with keeping_globals():
+            self._random.restore()  # what a constructor draws is the same in every instance
+            return tidily(lambda: self._build(kwargs))
+
+    def for_scoring(self) -> EnvMaker:
+        make = copy.copy(self)
+        make.task = self.task.for_scoring()
+        return make
+
+    def _build(self, kwargs: dict[str, Any]) -> gym.Env:
+        if (model := str(kwargs.get("xml_file", ""))) not in self._models:
+            if self.task.env in gym.registry:
+                refuse_urdf(model)
+            if Path(model).is_absolute():
+                read_model(model)
+            self._models.add(model)
         try:
             env = construct(self._factory, self.task.env, **kwargs)
         except gym.error.DependencyNotInstalled as error:
@@ -66,6 +97,7 @@ def _factory(name: str, given: EnvFactory | None) -> EnvFactory:
                 "Python, or name its file with --spec"
             )
         return given
+    refuse_urdf(name)
     if name.lower().endswith(".py"):
         raise InputError(f"say which class or factory to use, as in {name}:MyEnv")
     home, _, identifier = name.rpartition(":")
@@ -91,12 +123,7 @@ def _wrapper(name: str) -> Callable[..., Any]:
 
 def time_limits(env: gym.Env) -> list[Any]:
     """The env's TimeLimit wrappers."""
-    limits = []
-    while isinstance(env, gym.Wrapper):
-        if isinstance(env, gym.wrappers.TimeLimit):
-            limits.append(env)
-        env = env.env
-    return limits
+    return [layer for layer in wrappers(env) if isinstance(layer, gym.wrappers.TimeLimit)]
 
 
 def stock_steps(env: gym.Env) -> int:
@@ -105,13 +132,13 @@ def stock_steps(env: gym.Env) -> int:
 
 def is_bare(task: TaskConfig, env: gym.Env) -> bool:
     """Whether nothing of the user's stands between the stock env and the policy."""
-    while isinstance(env, gym.wrappers.TimeLimit | gym.wrappers.OrderEnforcing):
-        env = env.env
-    return env is env.unwrapped and task.env != FROM_PYTHON and ".py:" not in task.env.lower()
+    plain = gym.wrappers.TimeLimit | gym.wrappers.OrderEnforcing
+    return is_stock(task, env) and all(isinstance(layer, plain) for layer in wrappers(env))
 
 
 def own_limit(task: TaskConfig, kwargs: dict[str, Any]) -> int | None:
-    """The time limit that a body's arguments or training's name. It beats the task's."""
+    """The time limit that a body's arguments or training's name, at most. It beats the task's."""
     limit = (task.training_kwargs | kwargs).get("max_episode_steps")
+    limit = limit.get("high") if isinstance(limit, dict) else limit
     limit = limit.whole if isinstance(limit, Drawn) else limit
     return limit if isinstance(limit, int) and limit > 0 else None

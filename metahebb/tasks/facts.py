@@ -8,19 +8,21 @@ import numpy as np
 from metahebb.spaces import Spaces
 from metahebb.spaces.normalisation import Moments
 
+MOST_LANES = 64
+
 
 @dataclass(frozen=True)
 class EnvFacts:
     spaces: Spaces
-    steps: int  # of a scored episode
+    steps: int  # of a scored episode, in the seen body where it is longest
     training_steps: int  # the same, under the training arguments
     dt: float | None  # seconds in a step
     fps: float  # steps in a second of video, if there is no dt
     repeatable: bool  # whether a seed decides an episode
-    fresh: bool  # whether a used env differs from a new one
+    fresh: bool  # whether each episode needs a new env
     dense: bool  # whether the reward changes from step to step
     moments: Moments  # of the features under random actions
     starts: np.ndarray  # the first observation of a few episodes
     info_keys: frozenset[str]
     models: tuple[Path, ...]  # the MJCF file, with its includes and assets
-    most_lanes: int = 64  # envs that one process may step side by side
+    most_lanes: int = MOST_LANES  # envs that one process may step side by side

@@ -7,6 +7,7 @@ import mujoco
 
 from metahebb.errors import users_code
 from metahebb.system.watchdog import watchdog
+from metahebb.tasks.isolation import keeping_globals
 
 
 @contextmanager
@@ -24,5 +25,5 @@ def quiet_physics() -> Iterator[None]:
 @contextmanager
 def simulating(timeout: float) -> Iterator[None]:
     """Guard work with an env against its exceptions, its warnings and its hangs."""
-    with users_code(), quiet_physics(), watchdog.watching(timeout):
+    with users_code(), keeping_globals(), quiet_physics(), watchdog.watching(timeout):
         yield

@@ -20,7 +20,7 @@ def _check_fitness(config: Config, facts: EnvFacts) -> None:
         raise unknown("key of info", key, sorted(map(str, facts.info_keys)))
     # A MuJoCo task that reports no bonus, such as Swimmer, has none to leave out.
     unreported = ALIVE_BONUS not in facts.info_keys and POSITION not in facts.info_keys
-    if task.fitness == "return" and not task.alive_bonus and unreported:
+    if task.fitness == "return" and task.alive_bonus is False and unreported:
         raise InputError(f'task.alive_bonus = false needs info["{ALIVE_BONUS}"] from the env')
 
 
