@@ -20,7 +20,7 @@ def pytest_configure(config):
     if COMPILED not in os.environ:
         folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         config.add_cleanup(folder.cleanup)
-        os.environ[COMPILED] = folder.name
+        os.environ[COMPILED] = os.environ["METAHEBB_CACHE"] = folder.name
         os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 

@@ -20,9 +20,11 @@ def compiled[T](function: Callable[[T], jax.Array], example: T) -> jax.stages.Co
             return jax.jit(function).lower(example).compile()
     with jax.default_matmul_precision(None):  # "highest" is no more exact here, and far slower
         lowered = jax.jit(function).lower(example)
+    if jax.config.jax_compilation_cache_dir:  # what comes out of that cannot be stored again
+        return lowered.compile(QUICK_COMPILE)
     machine = Target.current(), jaxlib.__version__, os.environ.get("XLA_FLAGS"), QUICK_COMPILE
     stored = cache.cached(
-        cache.key(lowered.as_text(), *machine),
+        cache.key("loop", lowered.as_text(), *machine),
         lambda: serialize_executable.serialize(lowered.compile(QUICK_COMPILE))[0],
     )
     return serialize_executable.deserialize_and_load(
