@@ -1,6 +1,8 @@
 """Envs with known answers and known faults. Tests load them as a user's file."""
 
+import gc
 import os
+import random
 import time
 
 import gymnasium as gym
@@ -116,3 +118,109 @@ class Talking(Target):
     def __init__(self):
         super().__init__()
         self.observation_space = spaces.Text(5)
+
+
+class Cart(gym.Env):
+    """Should sit at zero. Its subclasses keep or share state in the ways that people do."""
+
+    def __init__(self):
+        self.observation_space = spaces.Box(-np.inf, np.inf, (1,), np.float64)
+        self.action_space = spaces.Box(-1, 1, (1,))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.age = self.noise(), 0
+        return self.observe(), self.info()
+
+    def step(self, action):
+        self.x += 0.1 * (float(action[0]) + self.noise())
+        self.age += 1
+        return self.observe(), -abs(self.x), False, False, self.info()
+
+    def noise(self):
+        return self.np_random.uniform(-1, 1)
+
+    def observe(self):
+        return np.array([self.x])
+
+    def info(self):
+        return {"x_position": self.x}
+
+
+WORLD = {"x": 0.0, "observation": np.zeros(1), "info": {"x_position": np.zeros(1)}}
+
+
+class SharedWorld(Cart):
+    x = property(lambda self: WORLD["x"], lambda self, x: WORLD.update(x=x))
+
+
+class SharedBuffers(Cart):
+    def observe(self):
+        WORLD["observation"][0] = self.x
+        return WORLD["observation"]
+
+    def info(self):
+        WORLD["info"]["x_position"][0] = self.x
+        return WORLD["info"]
+
+
+class Global(Cart):
+    def noise(self):
+        return np.random.uniform(-1, 1) + random.random()
+
+
+class SeedsGlobal(Global):
+    def reset(self, *, seed=None, options=None):
+        np.random.seed(seed + 1)
+        random.seed(seed + 2)
+        return super().reset(seed=seed)
+
+
+class LateLeak(Cart):
+    wear = 0
+
+    def noise(self):
+        self.wear += getattr(self, "age", 0) == 110
+        return super().noise() + self.wear
+
+
+class Finalised(SharedWorld):
+    """Its destructor, which only the garbage collector reaches, wrecks the shared world."""
+
+    def __init__(self):
+        super().__init__()
+        self.cycle = self
+
+    def __del__(self):
+        WORLD["x"] = 99.0
+
+    def observe(self):
+        gc.collect(1)
+        return super().observe()
+
+
+class Littering(Cart):
+    def __init__(self):
+        super().__init__()
+        self.litter = WORLD["litter"] = WORLD.get("litter", 0) + 1
+
+    def noise(self):
+        return self.litter
+
+
+class Returning(Cart):
+    """Returns `value` as one part of its step, from the step `at` on."""
+
+    def __init__(self, part, value, at):
+        super().__init__()
+        self.part, self.value, self.at = part, value, at
+
+    def step(self, action):
+        result = list(super().step(action))
+        if self.age >= self.at:
+            result[self.part : self.part + 1] = self.value
+        return tuple(result)
+
+
+def timed(horizon=20):
+    return gym.wrappers.TimeLimit(Cart(), horizon)

@@ -33,6 +33,7 @@ def roll(plan, genomes, spans=None, steps=60, **changes):
 @pytest.mark.parametrize(
     ("name", "hidden"), [("CartPole-v1", []), ("Hopper-v5", []), ("CartPole-v1", [200, 90])]
 )
+@pytest.mark.slow
 def test_refilled_lanes_match_one_agent_at_a_time(name, hidden):
     plan = plan_for(name, policy={"hidden": hidden})
     genomes = population(plan, 7)
@@ -47,6 +48,7 @@ def test_refilled_lanes_match_one_agent_at_a_time(name, hidden):
 @pytest.mark.parametrize(
     "policy", [{}, {"hidden": [5], "bound": "variance"}, {"kind": "gru"}, {"hidden": [128, 64]}]
 )
+@pytest.mark.slow
 def test_the_cut_into_blocks_changes_no_bit(policy):
     plan = plan_for("hopper", policy=policy, task={"episodes": 2})
     genomes = population(plan, 10)
@@ -58,6 +60,7 @@ def test_the_cut_into_blocks_changes_no_bit(policy):
 @pytest.mark.parametrize(
     "preset", ["ant", "half-cheetah", "hopper", "humanoid", "swimmer", "walker2d"]
 )
+@pytest.mark.slow
 def test_both_simulators_agree_on_edits_in_mid_life(preset):
     edits = [
         {"kind": "gravity", "value": 0.5, "at": 3, "until": 9},
@@ -74,6 +77,7 @@ def test_both_simulators_agree_on_edits_in_mid_life(preset):
     np.testing.assert_allclose(fast["fitness"], slow["fitness"], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_nan_genome_fails_only_its_own_episode():
     plan = plan_for(toy("Target"))
     genomes = population(plan, 5)
@@ -86,6 +90,7 @@ def test_a_nan_genome_fails_only_its_own_episode():
 
 
 @pytest.mark.parametrize("fault", ["nan", "inf", "observation"])
+@pytest.mark.slow
 def test_values_that_are_not_finite_fail_the_episode(fault, monkeypatch):
     plan = plan_for(toy("Faulty"), task={"kwargs": {"fault": fault, "above": 2}})
     monkeypatch.setenv("PJRT_NPROC", "1")
@@ -96,6 +101,7 @@ def test_values_that_are_not_finite_fail_the_episode(fault, monkeypatch):
     ("task", "fitness"),
     [({}, 5 * 0.5), ({"alive_bonus": False}, 5 * -1.5), ({"fitness": "info.action"}, 5 * 1.5)],
 )
+@pytest.mark.slow
 def test_each_kind_of_fitness(task, fitness):
     plan = plan_for(toy("Target"), task=task, policy={"kind": "static"})
     assert roll(plan, population(plan, 1, 0))[0]["fitness"] == [fitness]
@@ -104,14 +110,12 @@ def test_each_kind_of_fitness(task, fitness):
 def test_an_env_that_remembers_is_rebuilt():
     plan = plan_for(toy("Leaky"), policy={"kind": "static"})
     assert set(roll(plan, population(plan, 4, 0), width=1)[0]["return"]) == {5 * 1.5}
-    assert not plan_for(toy("Target")).facts.fresh
-    assert plan_for("BipedalWalker-v3").facts.fresh
 
 
 def test_episodes_grow_and_seeds_are_drawn_afresh():
     plan = plan_for("ant", task={"first_steps": 50, "episode_steps": 150, "growth": 10})
     assert [plan.steps(generation) for generation in (0, 5, 10, 99)] == [50, 100, 150, 150]
-    assert plan_for("BipedalWalker-v3").steps(0) == 200
+    assert plan_for("Pendulum-v1", task={"max_steps": 1500}).steps(0) == 200
     assert plan_for("Acrobot-v1", task={"max_steps": 1500}).steps(0) == 1500  # a sparse reward
     seeds = [trial.seed for generation in range(50) for trial in plan.trials(generation)]
     assert len(set(seeds)) == len(seeds) and min(seeds) >= 2**30
