@@ -11,6 +11,7 @@ from metahebb.config import TaskConfig
 from metahebb.rollout import step
 from metahebb.rollout.episodes import Block, Outcome
 from metahebb.rollout.lanes import Lanes
+from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
 from metahebb.simulators.interface import HostSimulator, Totals
 from metahebb.system.watchdog import watchdog
 
@@ -41,7 +42,10 @@ class HostRollout:
         self._living: dict[int, tuple[int, int]] = {}  # lane: episode, and the clock at its birth
         # At each clock: (lane, episode, its new edits, or None if its time is up).
         self._due: defaultdict[int, list[tuple[int, int, Edits | None]]] = defaultdict(list)
-        for episode in block.episodes[: lanes.width]:
+        self._begin(block.episodes[0])
+        alone = isinstance(simulator, GymnasiumSimulator) and simulator.alone
+        self._at_once = 1 if alone else lanes.width
+        for episode in block.episodes[1 : self._at_once]:
             self._begin(episode)
 
     @property
@@ -133,5 +137,5 @@ class HostRollout:
         endings.steps[row], endings.lost[row] = self._clock - born, lost
         endings.observed[row] = self.simulator.observation[lane].sum()
         endings.sums[row] = self._sums[:, lane]
-        if episode + self.lanes.width in self._block.episodes:
-            self._begin(episode + self.lanes.width)
+        if episode + self._at_once in self._block.episodes:
+            self._begin(episode + self._at_once)

@@ -16,7 +16,7 @@ from metahebb.simulators.interface import BLOW_UP_SPEED, HostSimulator, Totals
 from metahebb.spaces import Spaces
 from metahebb.spaces.conformity import misfit, number
 from metahebb.tasks.envs import EnvMaker, stock_steps, time_limits
-from metahebb.tasks.isolation import seed_globals
+from metahebb.tasks.isolation import is_stock, seed_globals
 from metahebb.tasks.models import mujoco_model
 
 POSITION = "x_position"
@@ -140,7 +140,10 @@ def _keeps_limit(task: TaskConfig, kwargs: dict[str, Any], env: gym.Env) -> bool
 
 
 class GymnasiumSimulator(HostSimulator):
-    """With `fresh`, a lane's env is closed before its next is built."""
+    """With `fresh`, a lane's env is closed before its next is built.
+
+    After a reset, `alone` says whether the env must be the only one open, in whichever lane.
+    """
 
     name = "gymnasium"
 
@@ -148,7 +151,7 @@ class GymnasiumSimulator(HostSimulator):
         self, make: EnvMaker, spaces: Spaces, width: int, *, rewarded: bool = True, fresh: bool
     ) -> None:
         self._make, self._spaces, self._fresh = make, spaces, fresh
-        self._editor = BodyEditor()
+        self._editor, self.alone = BodyEditor(), False
         self._episodes: dict[int, _Episode] = {}
         self._idle: list[_Episode] = []
         self._infos: dict[int, Info] = {}
@@ -172,6 +175,8 @@ class GymnasiumSimulator(HostSimulator):
         self.reward[lane] = self._total[lane] = 0.0
 
     def _take(self, lane: int, kwargs: dict[str, Any]) -> _Episode:
+        if self.alone:
+            self.rest()
         if lane in self._episodes:
             self._idle.append(self._episodes.pop(lane))
         for index in reversed(range(0 if self._fresh else len(self._idle))):
@@ -180,7 +185,9 @@ class GymnasiumSimulator(HostSimulator):
         # Sampled bodies never come back, so their envs must not pile up.
         while len(self._idle) > (0 if self._fresh else len(self.reward) + 8):
             self._idle.pop(0).close()
-        return _Episode(self._make(**kwargs), kwargs, self._make.task)
+        env, task = self._make(**kwargs), self._make.task
+        self.alone = self._fresh and not (task.isolated or is_stock(task, env))
+        return _Episode(env, kwargs, task)
 
     def set_edits(self, lane: int, edits: Edits) -> None:
         self._editor.apply(self.env(lane), edits)

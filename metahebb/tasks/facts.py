@@ -25,4 +25,4 @@ class EnvFacts:
     starts: np.ndarray  # the first observation of a few episodes
     info_keys: frozenset[str]
     models: tuple[Path, ...]  # the MJCF file, with its includes and assets
-    most_lanes: int = MOST_LANES  # envs that one process may step side by side
+    most_lanes: int = MOST_LANES  # lanes worth having: 1 if the env lives alone

@@ -34,10 +34,10 @@ class Falling(Cart):
 """
 
 
-def assert_like_a_plain_loop(spec, make, steps):
+def assert_like_a_plain_loop(spec, make, steps, **changes):
     plan = plan_for(spec, policy=SMALL, task={"episodes": 2})
     genomes = population(plan, 2)
-    scores, _ = roll(plan, genomes, steps=steps)
+    scores, _ = roll(plan, genomes, steps=steps, **changes)
     expected = []
     for genome in genomes:
         agent = Agent(plan.config, plan.spaces, genome, plan.moments, 0)
@@ -45,7 +45,6 @@ def assert_like_a_plain_loop(spec, make, steps):
             expected.append(sum(play(agent, make(trial.seed), trial.seed, steps)[0]))
     assert plan.facts.repeatable
     assert scores["return"].tolist() == pytest.approx(expected, rel=1e-12)
-    return scores
 
 
 @pytest.mark.slow
@@ -57,6 +56,11 @@ def test_envs_that_share_or_keep_state_match_a_plain_loop(name):
         return getattr(toys, name)()
 
     assert_like_a_plain_loop(toy(name), make, 120)
+
+
+@pytest.mark.slow
+def test_an_env_lives_alone_however_many_lanes_the_policy_has():
+    assert_like_a_plain_loop(toy("SharedWorld"), lambda seed: toys.Cart(), 9, width=2)
 
 
 @pytest.mark.slow
