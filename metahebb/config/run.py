@@ -21,8 +21,8 @@ class Config:
     policy: PolicyConfig = field(default_factory=PolicyConfig)
     search: SearchConfig = field(default_factory=SearchConfig)
     seed: Annotated[int, about("Decides everything random in the run.", ge=0, lt=2**32)] = 0
-    generations: Annotated[int | None, about("Budget of generations.", ge=1)] = None
-    steps: Annotated[int | None, about("Budget of environment steps.", ge=1)] = None
+    generations: Annotated[int | None, about("Budget of generations.", ge=1, lt=2**63)] = None
+    steps: Annotated[int | None, about("Budget of environment steps.", ge=1, lt=2**63)] = None
     seconds: Annotated[float | None, about("Budget of wall time.", gt=0)] = None
     start: Annotated[str | None, about("An agent whose genome the search starts from.")] = None
     score_every: Annotated[
