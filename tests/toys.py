@@ -184,6 +184,12 @@ class LateLeak(Cart):
         return super().noise() + self.wear
 
 
+class LateClassLeak(LateLeak):
+    def noise(self):
+        LateClassLeak.wear += getattr(self, "age", 0) == 110
+        return self.wear
+
+
 class Finalised(SharedWorld):
     """Its destructor, which only the garbage collector reaches, wrecks the shared world."""
 

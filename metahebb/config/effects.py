@@ -14,6 +14,7 @@ from metahebb.errors import InputError
 # Names of settings, and when they have no effect.
 type Idle = Iterator[tuple[str, str]]
 
+EULER_TASKS = ("HalfCheetah-v", "Pusher-v")
 _OF_ANY_NETWORK = ("kind", "hidden", "bias", "normalise", "echoes", "clock")
 
 
@@ -86,6 +87,8 @@ def _search(config: Config) -> Idle:
 def _task(task: TaskConfig, asked: list[str]) -> Idle:
     if task.physics != "fast":
         yield "substeps", 'without task.physics = "fast"'
+    elif task.env.startswith(EULER_TASKS) and not (task.substeps or _names(task, "xml_file")):
+        yield "physics", f"on {task.env} without task.substeps: it has no RK4 to replace"
     if not (task.sensor_noise or task.motor_noise):
         yield "noise_steps", "without task.sensor_noise or task.motor_noise"
     if task.fitness != "return":
@@ -106,12 +109,17 @@ def _task(task: TaskConfig, asked: list[str]) -> Idle:
             yield names, f"when a training episode has no more than {last:,} steps to grow to"
 
 
+def _names(task: TaskConfig, argument: str) -> bool:
+    """Whether training gives the env this argument."""
+    tables = [task.kwargs, task.training_kwargs, *(body.kwargs for body in task.seen.values())]
+    return any(argument in table for table in tables)
+
+
 def _training_steps(task: TaskConfig) -> int | None:
     """The full length of a training episode, if it can be told without building the env."""
     if task.episode_steps:
         return task.episode_steps
-    arguments = [task.kwargs, task.training_kwargs, *(body.kwargs for body in task.seen.values())]
-    if any("max_episode_steps" in kwargs for kwargs in arguments):
+    if _names(task, "max_episode_steps"):
         return None
     from gymnasium import registry  # `--help` should not wait for it
 

@@ -3,8 +3,8 @@
 No two envs are open at once here, unless they are said to be isolated.
 """
 
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,9 +16,10 @@ from metahebb.bodies.editing import BodyEditor
 from metahebb.bodies.schedule import sample
 from metahebb.config import Body
 from metahebb.errors import InputError
+from metahebb.scoring.repeatability import Trials
 from metahebb.scoring.timing import Timing, read_timing
-from metahebb.simulators.gymnasium_envs import GymnasiumSimulator, checked_reset, checked_step
-from metahebb.simulators.trials import TRIAL_SEEDS, TRIAL_STEPS, Crowded, Trace, trial_episode
+from metahebb.simulators.gymnasium_envs import checked_reset, checked_step
+from metahebb.simulators.trials import TRIAL_SEEDS
 from metahebb.spaces import Spaces
 from metahebb.spaces.normalisation import Moments
 from metahebb.system.watchdog import watchdog
@@ -51,32 +52,15 @@ def inspect_env(make: EnvMaker, bodies: dict[str, Body]) -> EnvFacts:
     if task.training_kwargs:
         scored = _look(make.for_scoring(), bodies)
         _require_fit(scored.spaces, trained.spaces, "with task.training_kwargs, the env")
-    spaces, steps = trained.spaces, min(trained.timing.steps, TRIAL_STEPS)
-    isolated = task.isolated or trained.stock
-    fresh = trained.remembers if trained.stock else not isolated
-
-    def traces(simulator: GymnasiumSimulator, seeds: Iterable[int]) -> list[Trace]:
-        with closing(simulator):
-            body = next(iter(task.seen.values()))
-            return [trial_episode(simulator, spaces, body, seed, steps) for seed in seeds]
-
-    def alone(seeds: Iterable[int], *, fresh: bool) -> list[Trace]:
-        return traces(GymnasiumSimulator(make, spaces, 1, fresh=fresh), seeds)
-
-    new, seed = alone(TRIAL_SEEDS, fresh=not trained.bare_locomotion), TRIAL_SEEDS[0]
-    repeatable = trained.bare_locomotion or new[0].same(*alone([seed], fresh=True))
-    if not (repeatable or trained.stock) and Trace.same(*alone([seed, seed], fresh=False)):
-        raise InputError(
-            f"each instance of {task.env} repeats itself, but differs from the one before; seed "
-            "what its constructor draws, and make close() undo what it adds to a shared world"
-        )
-    if repeatable and task.isolated and not trained.stock:
-        crowded = traces(Crowded(make, spaces, 2, fresh=False), TRIAL_SEEDS)
-        if not all(map(Trace.same, new, crowded, strict=True)):
-            raise InputError(
-                f"task.isolated is true, but {task.env} behaves differently when it is reused or "
-                "has another beside it; set task.isolated = false"
-            )
+    spaces, isolated = trained.spaces, task.isolated or trained.stock
+    trials = Trials(make, spaces, trained.timing.steps)
+    new = trials.alone(TRIAL_SEEDS, fresh=not trained.bare_locomotion)
+    repeatable = trained.bare_locomotion or trials.repeats(new[0], whole=not isolated)
+    if not trained.stock:
+        if not repeatable:
+            trials.require_no_history()
+        elif task.isolated:
+            trials.require_isolation(new)
     features = np.concatenate([each.observations[:, : spaces.features] for each in new])
     features = features[np.isfinite(features).all(1)]
     return EnvFacts(
@@ -86,7 +70,7 @@ def inspect_env(make: EnvMaker, bodies: dict[str, Body]) -> EnvFacts:
         dt=scored.timing.dt,
         fps=scored.fps,
         repeatable=repeatable,
-        fresh=fresh,
+        fresh=trained.remembers if trained.stock else not isolated,
         dense=any(len(set(each.rewards)) > len(each.rewards) / 2 for each in new),
         moments=Moments.of(features if len(features) else np.zeros((1, spaces.features))),
         starts=np.array([each.observations[0] for each in new]),

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metahebb.bodies.schedule import Edits, sample, stages
+from metahebb.bodies.schedule import sample, stages
 from metahebb.config import FIRST_TRAINING_SEED, Body
-from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
 from metahebb.simulators.interface import HostSimulator
 from metahebb.spaces import Spaces
 from metahebb.system.watchdog import watchdog
@@ -24,20 +23,6 @@ class Trace(NamedTuple):
         return np.array_equal(
             self.observations, other.observations, equal_nan=True
         ) and np.allclose(self.rewards, other.rewards, tolerance, tolerance, equal_nan=True)
-
-
-class Crowded(GymnasiumSimulator):
-    """Lane 0 has a neighbour in lane 1, which lives another episode between its steps."""
-
-    def reset(self, lane: int, body: Body, edits: Edits, seed: int, steps: int) -> None:
-        super().reset(0, body, edits, seed, steps)
-        super().reset(1, body, edits, seed + len(TRIAL_SEEDS), steps)
-        self._alive = True
-
-    def step(self, lanes: np.ndarray, actions: np.ndarray) -> list[int]:
-        if self._alive:
-            self._alive = not super().step(lanes + 1, np.concatenate([actions, actions]))
-        return super().step(lanes, actions)
 
 
 def trial_episode(

@@ -41,13 +41,13 @@ class EnvMaker:
     """Makes a task's env any number of times. The user's files are read once."""
 
     def __init__(self, task: TaskConfig, factory: EnvFactory | None = None) -> None:
-        self.task = task
+        self.task, self.from_file = task, ".py:" in task.env.lower()
         with keeping_globals():
             seed_globals(0)
             self._factory = _factory(task.env, factory)
             self._wrappers = [(_wrapper(each.name), each.kwargs) for each in task.wrappers]
             # A file runs each time, so a seed that it sets is the same in every process.
-            if ".py:" not in task.env.lower():
+            if not self.from_file:
                 seed_globals(0)
             self._random = GlobalRandom()
         self._models: set[str] = set()  # those that have been found valid

@@ -1,6 +1,8 @@
+import gymnasium as gym
+import mujoco
 import pytest
 
-from metahebb.config.effects import refuse_idle
+from metahebb.config.effects import EULER_TASKS, refuse_idle
 from metahebb.config.specs import load_config
 from metahebb.config.tables import layer, nest
 from metahebb.config.validation import plain
@@ -26,6 +28,7 @@ TWO = {"a": {"split": "seen"}, "b": {"split": "seen"}}
         ("search.sigma_decay", 0.5, {"search.strategy": "pgpe"}, {"search.strategy": "open-es"}),
         ("search.spread", 1, {"start": "demo"}, {}),
         ("task.substeps", 1, {}, {"task.physics": "fast"}),
+        ("task.physics", "fast", {"task.env": "HalfCheetah-v5"}, {}),
         ("task.noise_steps", 9, {}, {"task.motor_noise": 0.1}),
         ("task.alive_bonus", False, {"task.fitness": "distance"}, {}),
         ("task.combine", "worst", {}, {"task.bodies": TWO}),
@@ -42,6 +45,11 @@ def test_a_setting_is_refused_only_if_it_is_idle_everywhere(key, value, idle, ef
     with pytest.raises(InputError, match=f"a.toml: {key} has no effect"):
         refuse_idle(given, [idle, {"invalid": 1}], "a.toml")
     refuse_idle(given, [idle, effective])
+
+
+@pytest.mark.parametrize("name", EULER_TASKS)
+def test_fast_physics_has_nothing_to_replace_in_these(name):
+    assert gym.make(f"{name}5").unwrapped.model.opt.integrator != mujoco.mjtIntegrator.mjINT_RK4
 
 
 def test_a_stored_config_has_no_mistakes():

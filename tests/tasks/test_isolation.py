@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from metahebb.config.specs import load_config
-from metahebb.errors import InputError
 from metahebb.runs.agent import Agent
 from metahebb.tasks.envs import EnvMaker
 from tests import toys
@@ -125,14 +124,3 @@ def test_a_box2d_env_is_rebuilt():
     plan = plan_for("BipedalWalker-v3")
     assert plan.facts.fresh and plan.width > 1
     assert plan.steps(0) == 200  # its long episodes grow
-
-
-@pytest.mark.parametrize("name", ["SharedWorld", "SeedsGlobal", "Leaky"])
-def test_a_false_promise_is_refused(name):
-    with pytest.raises(InputError, match=r"set task\.isolated = false"):
-        plan_for(toy(name), task={"isolated": True})
-
-
-def test_an_env_that_cannot_be_built_twice_is_refused():
-    with pytest.raises(InputError, match="differs from the one before"):
-        plan_for(toy("Littering"))
