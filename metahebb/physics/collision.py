@@ -100,7 +100,6 @@ class Rods(NamedTuple):
     half: Array  # from the centre to one end
     radius: Column
     margin: Column
-    bound: Column  # the radius about the centre beyond which it touches nothing
 
 
 class Geoms(NamedTuple):
@@ -122,7 +121,7 @@ class Geoms(NamedTuple):
         reach = level + margin[floor] + margin[geom] + radius[geom]
         heading = rotation[geom, :, 2] * capsule[geom]
         tips = Tips(centre[geom] + offset, radius[geom], level, reach, heading, offset * box[geom])
-        rods = Rods(centre, extents[..., 2], radius, margin, model.geom_rbound + margin)
+        rods = Rods(centre, extents[..., 2], radius, margin)
         return cls(tips, take(rods, np.array(_paired(candidates), int)))
 
 
@@ -198,7 +197,8 @@ class SelfCollider[S]:
         self._segments = [tree.carriers[link] for link in links]
         moved = np.array([moves(tree, segment) for segment in self._segments])
         self._owners = Table[tuple[Column, Array]](program, (np.array(links), moved))
-        self._pairs = Table(program, (np.searchsorted(geoms, candidates.pairs), surfaces))
+        places = np.searchsorted(geoms, candidates.pairs)
+        self._pairs = Table[tuple[Column, S]](program, (places, surfaces))
 
     def contacts(self, pose: Pose, live: Condition) -> Iterator[tuple[Contact, S]]:
         program, placed = self._program, []
@@ -207,15 +207,22 @@ class SelfCollider[S]:
             centre, half = pose.point(segment, rod.centre), pose.rotations[segment] @ rod.half
             placed.append(rod._replace(centre=centre, half=half))
         rods = Table(program, stack(placed))
-        for pair, surface in self._pairs:
-            first, second = pair[0], pair[1]
+        for (first, second), surface in self._pairs:
             a, b = rods[first], rods[second]
-            apart, bound = b.centre - a.centre, a.bound + b.bound
-            with when(program, live & (apart @ apart < bound * bound)):
+            with when(program, live & _near(a, b)):
                 for depth, point, normal in _touching(program, a, b, live):
                     (link_a, moves_a), (link_b, moves_b) = self._owners[first], self._owners[second]
                     links = vector(link_a, link_b)
                     yield Contact(depth, point, _frame(normal), moves_b - moves_a, links), surface
+
+
+def _near(a: Rods, b: Rods) -> Condition:
+    """Whether they overlap along the line between their centres, as they must in order to touch."""
+    apart = b.centre - a.centre
+    square = apart @ apart
+    # Another lane's need can bring this one to the exact test, so rounding must not fail it here.
+    reach = 1.01 * (a.radius + a.margin + b.radius + b.margin)
+    return square - abs(apart @ a.half) - abs(apart @ b.half) <= reach * sqrt(square)
 
 
 def _touching(

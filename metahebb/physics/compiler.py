@@ -48,7 +48,7 @@ class Target(NamedTuple):
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         return llvm.Target.from_triple(self.triple).create_target_machine(
-            self.cpu, self.features, opt=1, reloc="pic", codemodel="small", jit=True
+            self.cpu, self.features, opt=2, reloc="pic", codemodel="small", jit=True
         )
 
 

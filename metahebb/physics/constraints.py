@@ -56,7 +56,7 @@ class Softness(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """Rows that share a gain. Their accelerations are edges·jacobian·qacc."""
+    """Rows that share a gain. `edges` combines the few rows of `jacobian` into each one's own."""
 
     jacobian: Array
     edges: Array
@@ -65,12 +65,15 @@ class Rows(NamedTuple):
     low: Scalar = 0.0
     high: Scalar = math.inf
 
+    def acceleration(self, qacc: Array) -> Array:
+        return self.edges @ (self.jacobian @ qacc)
+
     def demand(self, qacc: Array) -> Array:
         """Each row's force, before it is clipped."""
-        return (self.target - self.edges @ (self.jacobian @ qacc)) * self.gain
+        return (self.target - self.acceleration(qacc)) * self.gain
 
-    def force(self, qacc: Array) -> Array:
-        return vector(*(clip(force, self.low, self.high) for force in self.demand(qacc)))
+    def clip(self, demand: Array) -> Array:
+        return vector(*(clip(force, self.low, self.high) for force in demand))
 
 
 class Limits(NamedTuple):
@@ -139,18 +142,33 @@ class Surfaces(NamedTuple):
 
     @classmethod
     def of(cls, model: mujoco.MjModel, pairs: Array) -> Surfaces:
-        # The geom of higher priority decides alone, as if it met a copy of itself.
-        priority = model.geom_priority[pairs]
-        geoms = np.where(priority < priority[:, ::-1], pairs[:, ::-1], pairs)
-        solref = model.geom_solref[geoms]
+        geoms, friction, compliance = _mixed(model, pairs)
+        solref, solimp = model.geom_solref[geoms], model.geom_solimp[geoms].mean(1)
         direct = (solref[..., :1] <= 0).any(1)
         solref = np.where(direct, solref.min(1), solref.mean(1))
-        rough = model.geom_condim[geoms].max(1) > 1
-        friction = np.maximum(model.geom_friction[geoms, 0].max(1), mujoco.mjMINMU) * rough
-        invweight = model.body_invweight0[model.geom_bodyid[pairs], 0].sum(1)
-        invweight *= np.where(rough, 2 * friction**2 * (1 + friction**2) / model.opt.impratio, 4)
-        solimp = model.geom_solimp[geoms].mean(1)
+        invweight = model.body_invweight0[model.geom_bodyid[pairs], 0].sum(1) * compliance
         return cls(friction, Softness.of(model, solref, solimp, invweight))
+
+
+def _mixed(model: mujoco.MjModel, pairs: Array) -> tuple[Array, Array, Array]:
+    """The geoms that set each contact's terms, its friction, and how much each edge gives."""
+    # The geom of higher priority decides alone, as if it met a copy of itself.
+    priority = model.geom_priority[pairs]
+    geoms = np.where(priority < priority[:, ::-1], pairs[:, ::-1], pairs)
+    rough = model.geom_condim[geoms].max(1) > 1
+    friction = np.maximum(model.geom_friction[geoms, 0].max(1), mujoco.mjMINMU) * rough
+    pyramid = 2 * friction**2 * (1 + friction**2) / model.opt.impratio
+    return geoms, friction, np.where(rough, pyramid, 4)
+
+
+def hardness(model: mujoco.MjModel, pairs: Array) -> float:
+    """The largest gain of any contact, over the mass that it meets.
+
+    A Newton step loses about this factor to rounding. It is 5 by default, and grows as 1/friction².
+    """
+    geoms, _, compliance = _mixed(model, pairs)
+    impedance = np.minimum(model.geom_solimp[geoms, :2].mean(1).max(1), mujoco.mjMAXIMP)
+    return float(np.max(impedance / (1 - impedance) / compliance, initial=0))
 
 
 class ContactRows(NamedTuple):

@@ -26,6 +26,7 @@ _STEP = (
     'i64 %lanes) noinline nounwind "min-legal-vector-width"="512" "probe-stack"="inline-asm"'
 )
 _ALIGNMENT = 64
+_SIGNATURE = int.from_bytes(b"metahebb")
 
 _HANDLER = """
 %Version = type { i64, ptr, i32, i32 }
@@ -120,7 +121,8 @@ unpack:
   %unknown = or i1 %no_arguments, %no_results
   br i1 %unknown, label %done, label %start
 start:
-  store i64 %lanes, ptr %spare, align 1
+  %signature = add i64 %lanes, $SIGNATURE
+  store i64 %signature, ptr %spare, align 1
   %past = getelementptr i8, ptr %spare, i64 $PAST
   %scratch = call ptr @llvm.ptrmask.p0.i64(ptr %past, i64 -$ALIGNMENT)
   br label %group
@@ -162,6 +164,7 @@ def _source(program: Program, width: int) -> str:
         "$SCRATCH": 4 * width * program.scratch_vectors + 2 * _ALIGNMENT,
         "$PAST": 8 + _ALIGNMENT - 1,  # the signature comes first
         "$ALIGNMENT": _ALIGNMENT,
+        "$SIGNATURE": _SIGNATURE,
         "$BITS": 8 * width,
         "$WIDTH": width,
     }.items():
@@ -175,6 +178,7 @@ class ForeignStep:
     def __init__(self, name: str, library: Library) -> None:
         self.name, self._library = f"metahebb_{name}", library
         self._scratch_bytes = ctypes.c_int64.from_address(library.address("scratch_bytes")).value
+        self._failure = self._register()
 
     @classmethod
     def of(cls, trace: Callable[[Program], None], *identity: object) -> ForeignStep:
@@ -190,19 +194,12 @@ class ForeignStep:
             if name not in _registered:
                 library = Library(cache.cached(name, build), target, ("handler", "scratch_bytes"))
                 _registered[name] = cls(name, library)
-                try:
-                    _registered[name]._register()
-                except KernelError as error:
-                    _registered[name]._failure = error
-            step = _registered[name]
-        if step._failure is not None:
-            raise step._failure
-        return step
+        if failure := _registered[name]._failure:
+            raise KernelError(failure)
+        return _registered[name]
 
-    _failure: KernelError | None = None
-
-    def _register(self) -> None:
-        """Register the handler, and prove that it understands XLA by a call with no live lane."""
+    def _register(self) -> str | None:
+        """Register the handler, and try it with no live lane. Returns what went wrong."""
         handler = ctypes.CFUNCTYPE(None)(self._library.address("handler"))
         nothing, dead = np.zeros((1, LANES), np.float32), np.zeros(LANES, bool)
         try:
@@ -212,9 +209,9 @@ class ForeignStep:
             with jax.ensure_compile_time_eval(), jax.default_device(cpu):
                 scratch = np.asarray(self._call(nothing, nothing, nothing, dead)[1])
         except (RuntimeError, ValueError) as error:
-            raise KernelError(f"JAX could not call the kernel: {error}") from error
-        if scratch[:8].view(np.int64)[0] != LANES:
-            raise KernelError("this version of JAX passes its arguments in an unknown way")
+            return f"JAX could not call the kernel: {error}"
+        signed = scratch[:8].view(np.int64)[0] == _SIGNATURE + LANES
+        return None if signed else "this version of JAX passes its arguments in an unknown way"
 
     def __call__(
         self, state: ArrayLike, ctrl: ArrayLike, parameters: ArrayLike, live: ArrayLike

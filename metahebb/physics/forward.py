@@ -12,7 +12,7 @@ from metahebb.physics.fluid import fluid_force
 from metahebb.physics.forces import motor_force, passive_force
 from metahebb.physics.program import Program
 from metahebb.physics.robot import Numbers, Structure
-from metahebb.physics.solver import Constraints, constrained_acceleration
+from metahebb.physics.solver import Solver
 from metahebb.physics.tracing import Array, Condition
 
 
@@ -24,7 +24,7 @@ class Evaluation(NamedTuple):
     mass: Array
     damping: Array  # minus the derivative by qvel of the passive and motor forces
     qfrc_actuator: Array
-    contacts: list[Buffer[ContactRows]]
+    solver: Solver
     qacc: Array
 
 
@@ -48,6 +48,7 @@ class Dynamics:
         structure, numbers, tree = self.structure, self.numbers, self.structure.tree
         pose = kinematics.forward_kinematics(tree, numbers.segments, numbers.qpos0, qpos)
         speeds = kinematics.to_world(tree, pose, qvel)
+        contacts = self._contacts(pose, speeds)
         velocity = kinematics.velocities(tree, pose, speeds)
         inertia = dynamics.inertias(numbers.segments, pose)
         bias = dynamics.bias_force(tree, pose, inertia, speeds, velocity, numbers.gravity)
@@ -60,12 +61,11 @@ class Dynamics:
             drag, viscous = fluid_force(tree, numbers.links, numbers.fluid, pose, velocity)
             force, damping = force + drag, damping + viscous
 
-        contacts = self._contacts(pose, speeds)
         joints = limit_rows(tree, structure.limited, numbers.limits, qpos, qvel)
         joints += friction_rows(tree, structure.rubbing, numbers.friction_loss, qvel)
-        constraints = Constraints(self.program, joints, contacts)
-        constrained_acceleration(self.program, mass, force, constraints, warm_start, self._live)
-        return Evaluation(pose, velocity, mass, damping, driving, contacts, warm_start.get())
+        solver = Solver(self.program, mass, force, joints, contacts, numbers.refinements)
+        solver.solve(warm_start, self._live)
+        return Evaluation(pose, velocity, mass, damping, driving, solver, warm_start.get())
 
     def _contacts(self, pose: kinematics.Pose, speeds: Array) -> list[Buffer[ContactRows]]:
         buffers: list[Buffer[ContactRows]] = []

@@ -67,11 +67,9 @@ def _contact_forces(dynamics: Dynamics, last: Evaluation) -> Array:
     moving = [link for link, segment in enumerate(tree.carriers) if segment != WORLD]
     centre = _tree_centres(tree, dynamics.numbers.links, last.pose)[moving[0]]
     totals = [Cells.holding(dynamics.program, zeros(6)) for _ in tree.carriers]
-    for collider, buffer in zip(dynamics.colliders, last.contacts, strict=True):
-        for contact, _ in buffer:
-            force = contact.rows.force(last.qacc) @ contact.directions
-            on_second = wrench(contact.point - centre, force)
-            for link in collider.links:
-                first, second = (where(abs(each - link) < 0.5, 1.0, 0.0) for each in contact.links)
-                totals[link].add(on_second * (second - first))
+    for index, contact, forces in last.solver.contact_forces(last.qacc):
+        on_second = wrench(contact.point - centre, forces @ contact.directions)
+        for link in dynamics.colliders[index].links:
+            first, second = (where(abs(each - link) < 0.5, 1.0, 0.0) for each in contact.links)
+            totals[link].add(on_second * (second - first))
     return np.array([total.get() for total in totals])

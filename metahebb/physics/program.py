@@ -14,9 +14,9 @@ from typing import NamedTuple
 # An instruction's position, negative for minus its result; or literal text.
 type Operand = int | str
 
-ADD = "fadd $F {}, {}"
-MULTIPLY = "fmul $F {}, {}"
-_FUSED = "call $F @llvm.fmuladd.v$Wf32($F {}, $F {}, $F {})"
+ADD = "fadd nsz $F {}, {}"
+MULTIPLY = "fmul nsz $F {}, {}"
+_FUSED = "call nsz $F @llvm.fmuladd.v$Wf32($F {}, $F {}, $F {})"
 
 
 class Effect(enum.Enum):
@@ -124,7 +124,7 @@ class Program:
             for operand in operands:
                 if isinstance(operand, int) and operand < 0:
                     names.append(f"%minus{len(lines)}")
-                    lines.append(f"{names[-1]} = fneg $F %v{-operand}")
+                    lines.append(f"{names[-1]} = fneg nsz $F %v{-operand}")
                 else:
                     names.append(f"%v{operand}" if isinstance(operand, int) else operand)
             text = template.format(*names)

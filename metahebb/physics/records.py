@@ -16,14 +16,14 @@ type Column = Any
 def flatten[R](record: R) -> tuple[Array, Callable[[Array], R]]:
     """All of a record's scalars in one vector, and the function that makes a record from one."""
     leaves, layout = jax.tree.flatten(record)
-    shapes = [np.shape(leaf) for leaf in leaves]
 
     def rebuild(flat: Array) -> R:
+        shapes = [np.shape(leaf) for leaf in leaves]
         parts = np.split(flat, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
         fields = [part.reshape(shape)[()] for part, shape in zip(parts, shapes, strict=True)]
         return jax.tree.unflatten(layout, fields)
 
-    return np.concatenate([np.ravel(leaf) for leaf in leaves]), rebuild
+    return np.concatenate(leaves, axis=None), rebuild
 
 
 def take[R](columns: R, index: int | list[int] | Array) -> R:

@@ -7,11 +7,14 @@ import mujoco
 import numpy as np
 
 from metahebb.physics.collision import Candidates, Geoms, tip_pairs
-from metahebb.physics.constraints import FrictionLoss, Limits, Surfaces
+from metahebb.physics.constraints import FrictionLoss, Limits, Surfaces, hardness
 from metahebb.physics.fluid import Fluid
 from metahebb.physics.forces import Motors, Passive
 from metahebb.physics.links import Links, RestPose, Segments, Tree
 from metahebb.physics.tracing import Array
+
+# Beyond this hardness, rounding in the solver outweighs that in the state.
+_HARD = 100
 
 
 class Integrator(enum.IntEnum):
@@ -61,12 +64,14 @@ class Numbers(NamedTuple):
     friction_loss: FrictionLoss
     tip_surfaces: Surfaces
     pair_surfaces: Surfaces
+    refinements: float  # further Newton steps that only remove rounding error
 
     @classmethod
     def of(cls, model: mujoco.MjModel, structure: Structure) -> Numbers:
         tree, candidates = structure.tree, structure.candidates
         rest = RestPose.of(model, tree)
         links = Links.of(model, tree, rest)
+        tips, pairs = tip_pairs(candidates), np.array(candidates.pairs, int).reshape(-1, 2)
         return cls(
             model.opt.timestep,
             model.opt.gravity,
@@ -80,6 +85,7 @@ class Numbers(NamedTuple):
             Fluid.of(model) if structure.in_fluid else None,
             Limits.of(model),
             FrictionLoss.of(model),
-            Surfaces.of(model, tip_pairs(candidates)),
-            Surfaces.of(model, np.array(candidates.pairs, int).reshape(-1, 2)),
+            Surfaces.of(model, tips),
+            Surfaces.of(model, pairs),
+            float(hardness(model, np.vstack([tips, pairs])) > _HARD),
         )

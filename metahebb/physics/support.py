@@ -12,15 +12,17 @@ import mujoco
 import numpy as np
 
 from metahebb.physics.collision import BOX, CAPSULE, PLANE, SPHERE, candidate_pairs
-from metahebb.physics.constraints import Surfaces
+from metahebb.physics.constraints import hardness
 from metahebb.physics.links import Joint
 from metahebb.physics.robot import Integrator
 from metahebb.physics.tracing import Array
 
 # Compile time grows with the cube of the first where limbs can touch each other.
 MOST_DOFS, MOST_LINKS, MOST_PAIRS = 40, 100, 1000
-# A pyramid's rows stiffen as 1 / friction², and below this single precision cannot solve them.
-LEAST_FRICTION = 0.01
+# With the default solimp, a friction just under 0.02.
+MOST_HARDNESS = 3e4
+# Of the mass matrix: the largest product of its diagonal and its inverse's. The Humanoid has 100.
+MOST_CONDITION = 5e3
 
 # Arrays that the kernel reads, that are checked below, or that cannot affect the motion.
 _KNOWN = {
@@ -111,7 +113,7 @@ def _defaults() -> tuple[dict[str, Array], dict[str, Array]]:
 def _settings(model: mujoco.MjModel) -> Iterator[str]:
     for owner, defaults in zip((model.opt, model), _defaults(), strict=True):
         for name, default in defaults.items():
-            if (getattr(owner, name) != default).any():
+            if np.count_nonzero(getattr(owner, name) != default):
                 yield f"it uses {_PLAINLY.get(name, name)}"
 
 
@@ -143,6 +145,8 @@ def _joints(model: mujoco.MjModel) -> Iterator[str]:
             yield "its free joint's armature or damping differs between axes"
         if model.njnt == 1 and model.opt.integrator == Integrator.IMPLICITFAST:
             yield "it is a lone free body under implicitfast"
+    if (model.dof_M0 * model.dof_invweight0).max() > MOST_CONDITION:
+        yield "it is too long and light for single precision; give its joints more armature"
     limited, rubbing = model.jnt_limited, model.dof_frictionloss != 0
     low, high = model.jnt_range[limited].T
     if (high - low < 2 * model.jnt_margin[limited]).any():
@@ -187,9 +191,8 @@ def _contacts(model: mujoco.MjModel) -> Iterator[str]:
     if (model.geom_condim[geoms] > 3).any():
         yield "it has torsional or rolling friction"
     yield from _softness(model.geom_solref[geoms], model.geom_solimp[geoms])
-    friction = Surfaces.of(model, pairs).friction
-    if ((friction > 0) & (friction < LEAST_FRICTION)).any():
-        yield f"it has a contact with friction below {LEAST_FRICTION}"
+    if hardness(model, pairs) > MOST_HARDNESS:
+        yield "it has a contact too slippery or too hard for single precision"
 
 
 def _name(member: mujoco.mjtGeom) -> str:

@@ -37,7 +37,13 @@ class Mask:
             return True if other else self
         return Mask(self.program, self.program.emit("or $M {}, {}", self.position, other.position))
 
-    __rand__, __ror__ = __and__, __or__
+    def __xor__(self, other: Condition) -> Condition:
+        if not isinstance(other, Mask) and not other:
+            return self
+        second = other.position if isinstance(other, Mask) else "splat (i1 true)"
+        return Mask(self.program, self.program.emit("xor $M {}, {}", self.position, second))
+
+    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
 
     def __bool__(self) -> bool:
         raise TypeError("a traced condition has no value yet; use where() or when()")

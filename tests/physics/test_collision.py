@@ -25,7 +25,10 @@ def assert_contacts_match(model, datas):
 
     def trace(program, qpos):
         pose = forward_kinematics(tree, numbers.segments, numbers.qpos0, qpos)
-        total, surfaces = Cells.holding(program, zeros(SUMMARY)), numbers[-2:]
+        total, surfaces = (
+            Cells.holding(program, zeros(SUMMARY)),
+            (numbers.tip_surfaces, numbers.pair_surfaces),
+        )
         for collider in colliders(program, tree, structure.candidates, numbers.geoms, *surfaces):
             for (depth, point, frame, _, links), _ in collider.contacts(pose, True):
                 found = summary(depth, pose.origin + point, frame, links)

@@ -19,7 +19,7 @@ def assert_rows_match(model, now, rows, first):
     mujoco.mj_mulJacVec(model, data, theirs, probe)
     assert_equal_in_double(rows.edges @ rows.jacobian @ now.to_world @ probe, theirs[own])
     # MuJoCo's forces are only as exact as its solver.
-    force = np.float64(rows.force(now.to_world @ data.qacc))
+    force = np.float64(rows.clip(rows.demand(now.to_world @ data.qacc)))
     np.testing.assert_allclose(force, data.efc_force[own], rtol=1e-6, atol=1e-6)
 
 

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 import pytest
 
-from experiments.kernel.robots import nudged, stepped
+from experiments.kernel.robots import converged, nudged, stepped
 from metahebb.physics import compile_kernel, outputs
 from tests.physics.models import advance, load, states
 
@@ -68,6 +68,30 @@ def test_a_fast_spin_matches_under_rk4():
     assert_steps_match(model, datas)
 
 
+UNUSUAL = {
+    "a lone box": '<body pos="0 0 .3"><freejoint/><geom type="box" size=".1 .2 .05"/></body>',
+    "a contact that nothing can lift": """
+        <body pos="0 0 .09"><joint type="slide" axis="1 0 0"/><geom size=".1"/></body>""",
+    "a gantry": """
+        <body pos="0 0 1"><joint type="slide" axis="1 0 0"/><geom size=".1"/>
+          <body><joint type="slide" axis="0 1 0"/><geom size=".05"/>
+            <body><joint axis="0 1 0"/><geom type="capsule" fromto="0 0 .3 0 0 1.2" size=".05"/>
+        </body></body></body>""",
+    "one pair of spheres": """
+        <body pos="0 0 .2"><freejoint/><geom size=".1"/>
+          <body pos=".2 0 0"><joint axis="0 1 0"/><geom size=".05"/>
+            <body><joint/><geom size=".08" pos="-.06 .1 0"/>
+        </body></body></body>""",
+}
+
+
+@pytest.mark.parametrize("name", UNUSUAL)
+def test_steps_match_where_most_terms_fold_away(name):
+    world = f'<worldbody><geom type="plane" size="1 1 1"/>{UNUSUAL[name]}</worldbody>'
+    model = converged(mujoco.MjModel.from_xml_string(f"<mujoco>{world}</mujoco>"))
+    assert_steps_match(model, states(model))
+
+
 def edited(kind):
     if kind == "limb":
         return load("Ant-fast", body=1)
@@ -79,7 +103,7 @@ def edited(kind):
         case "motor":
             model.actuator_gainprm[:2, 0] *= (0, -0.5)
         case "friction":
-            model.geom_friction[:] *= 0.1
+            model.geom_friction[:] *= 0.02
         case "slope":
             model.opt.gravity = -3, 0, -9
         case "lock":

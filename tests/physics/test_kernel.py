@@ -23,8 +23,10 @@ def heavier(model, factor):
 class Crowd:
     """Lanes in two bodies, at different moments of their lives."""
 
-    def __init__(self, name):
+    def __init__(self, name, slippery=False):
         self.models = [load(name), heavier(load(name), 3)]
+        if slippery:
+            self.models[1].geom_friction[:] *= 0.1
         self.kernel = compile_kernel(self.models, 2, outputs.NAMES)
         datas = states(self.models[0]) * 2
         self.state = self.kernel.state(columns(datas, "qpos"), columns(datas, "qvel"))
@@ -56,7 +58,7 @@ def test_a_lane_depends_on_neither_its_neighbours_nor_its_place(name, cpu, monke
     if cpu and platform.machine() not in ("x86_64", "AMD64"):
         pytest.skip("not an x86 machine")
     monkeypatch.setenv(CPU_VARIABLE, cpu)
-    crowd, rng = Crowd(name), np.random.default_rng(0)
+    crowd, rng = Crowd(name, slippery=name == "Ant"), np.random.default_rng(0)
     together = crowd.run()
     assert np.isfinite(together).all()
     for _ in range(5):

@@ -1,8 +1,10 @@
+import copy
+
 import mujoco
 import numpy as np
 import pytest
 
-from metahebb.physics import LANES, solver
+from metahebb.physics import LANES, robot, solver
 from metahebb.physics.control import Cells
 from metahebb.physics.forward import Dynamics
 from metahebb.physics.kinematics import from_world
@@ -41,6 +43,14 @@ TOLERANCE = 1e-3
 def test_any_guess_leads_to_mujocos_acceleration(name):
     model = load(name)
     assert errors(model, states(model), wild_guesses(model)).max() < TOLERANCE
+
+
+def test_slippery_contacts_need_the_refining_step(monkeypatch):
+    model = copy.copy(load("Walker2d"))
+    model.geom_friction[:] = 0.02
+    assert errors(model, states(model), wild_guesses(model)).max() < TOLERANCE
+    monkeypatch.setattr(robot, "_HARD", np.inf)
+    assert errors(model, states(model), wild_guesses(model)).max() > TOLERANCE
 
 
 def test_the_line_search_ends_cycles_of_full_steps(monkeypatch):

@@ -30,7 +30,7 @@ def test_arithmetic_agrees_with_python():
             1 - (a * b - (c * 3 - a)) - 2 * (b - 4) * c,
             -a / b + 2 / -c - a / 4,
             sqrt(abs(-a)) - clip(b, -0.5, c),
-            where((a < b) & (c > 0) | (a <= -1), -a, 2.0),
+            where((a < b) & (c > 0) | (a <= -1) ^ (b > c) ^ True, -a, 2.0),
         ]
 
     inputs = np.random.default_rng(0).choice([-4, -2, -1, -0.25, 0.25, 1, 4], (3, 64))
