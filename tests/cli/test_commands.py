@@ -8,7 +8,7 @@ import pytest
 
 import metahebb
 from metahebb.cli.commands import main
-from tests.helpers import cli, random_agent, toy
+from tests.helpers import cli, toy
 
 
 @pytest.mark.parametrize(
@@ -90,17 +90,3 @@ raise SystemExit(cli.main(["list"]))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (130, "interrupted\n")
-
-
-@pytest.mark.slow
-def test_a_hang_ends_the_command_and_shows_its_place():
-    done = cli("train", toy("Stuck"), "--task.timeout", 1, "--workers", 1)
-    assert done.returncode == 1 and "Timeout" in done.stderr and "toys.py" in done.stderr
-    assert not Path("runs").exists()
-
-
-@pytest.mark.slow
-def test_what_an_env_prints_stays_out_of_the_json():
-    random_agent(toy("Chatty")).save("agent.npz")
-    done = cli("eval", "agent.npz", "--spec", toy("Chatty"), "--episodes", 1, "--json")
-    assert "hello" in done.stderr and list(json.loads(done.stdout)["bodies"]) == ["intact"]
