@@ -8,6 +8,8 @@ from jax.typing import ArrayLike
 
 # The default level takes six times as long over a random generator, and the code is no faster.
 QUICK_COMPILE = {"xla_backend_optimization_level": 1}
+# XLA keeps to 256 bits unless told. A processor without wider vectors is not affected.
+WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
 
 
 @contextmanager

@@ -21,7 +21,8 @@ from metahebb.tasks.guards import simulating
 type Rollout = Callable[[Block], Outcome]
 
 _MOST_OPEN = 4
-_MOST_BLOCK_BYTES = 2**25
+# Larger ones leave the processor's cache, and the system clears new memory for each.
+_MOST_BLOCK_BYTES = 2**24
 # A block should have enough lanes for a step to take this long, or its fixed cost shows.
 _STEP_SECONDS = 4e-4
 _REMOTE_FACTOR = 3  # a block costs more to send to a cluster

@@ -1,5 +1,6 @@
 """Evolution strategies from evosax, behind one interface that maximises."""
 
+import functools
 from typing import Any
 
 import jax
@@ -9,10 +10,10 @@ from evosax import algorithms
 from evosax.core.fitness_shaping import identity_fitness_shaping_fn
 
 from metahebb.config import SearchConfig
-from metahebb.policy.numerics import default_numerics
+from metahebb.policy.numerics import QUICK_COMPILE, WIDE_VECTORS, default_numerics
 from metahebb.training.strategies import strategy_for
 
-# Beyond this, drawing a population takes long enough to be worth JAX's faster generator.
+# Beyond this, a population is large enough to be worth JAX's faster generator, and pruning.
 _MANY_GENES = 10_000
 
 
@@ -49,10 +50,17 @@ class Search:
         if self._strategy == "sep-cma":
             params = params.replace(**_separable_rates(genes, float(params.mu_eff)))
         self._params = params
+        generator = "philox4x32" if genes > _MANY_GENES else "threefry2x32"
+        self._key = functools.partial(jax.random.wrap_key_data, impl=generator)
+        self._ask = jax.jit(
+            lambda bits, state, params: self._algorithm.ask(self._key(bits), state, params),
+            compiler_options=QUICK_COMPILE | WIDE_VECTORS,
+        )
+        self._first_key = self._key(self._bits(0))
 
     @default_numerics()
     def init(self, mean: np.ndarray) -> Any:
-        state = self._algorithm.init(self._key(0), mean, self._params)
+        state = self._algorithm.init(self._first_key, mean, self._params)
         return self.restore(self.arrays(state), state)
 
     @default_numerics()
@@ -60,7 +68,7 @@ class Search:
         if self._strategy == "open-es":
             sigma = self._sigma * self._config.sigma_decay**generation
             state = state.replace(std=np.float32(sigma))
-        genomes, state = self._algorithm.ask(self._key(generation), state, self._params)
+        genomes, state = self._ask(self._bits(generation), state, self._params)
         return np.asarray(genomes), state
 
     @default_numerics()
@@ -82,7 +90,10 @@ class Search:
         if self._strategy.endswith("cma"):
             # Ties shorten the mean's step, which step-size control must not take for convergence.
             params = params.replace(mu_eff=1 / (shaped**2).sum())
-        told = self._algorithm.tell(self._key(0), genomes, shaped, state, params)[0]
+            kept = np.flatnonzero(shaped)
+            if self._genes > _MANY_GENES and len(kept) == np.count_nonzero(params.weights):
+                genomes, shaped = genomes[kept], shaped[kept]  # the rest have no weight
+        told = self._algorithm.tell(self._first_key, genomes, shaped, state, params)[0]
         # `ask` keeps this strategy's schedule, and evosax would put its own sigma back.
         return told.replace(std=state.std) if self._strategy == "open-es" else told
 
@@ -107,10 +118,8 @@ class Search:
         ]
         return jax.tree.unflatten(jax.tree.structure(like), leaves)
 
-    def _key(self, generation: int) -> Any:
-        bits: Any = np.random.SeedSequence([self._seed, generation]).generate_state(2)
-        generator = "philox4x32" if self._genes > _MANY_GENES else "threefry2x32"
-        return jax.random.wrap_key_data(bits, impl=generator)
+    def _bits(self, generation: int) -> np.ndarray:
+        return np.random.SeedSequence([self._seed, generation]).generate_state(2)
 
 
 def _share(by_rank: np.ndarray, loss: np.ndarray) -> np.ndarray:
