@@ -2,27 +2,32 @@
 
 import argparse
 import functools
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
 from experiments.benchmark import floors, interfaces, peers
-from experiments.benchmark.training import time_training
-from metahebb.config.specs import load_config
+from experiments.benchmark.training import against_mujoco, time_training
+from experiments.publishing import RESULTS
 from metahebb.parallel.workers import Workers
 from metahebb.runs.metadata import describe_machine
 from metahebb.system.files import read_json, write_json
 
 Cases = Iterator[tuple[str, dict[str, Any]]]
 
-STORED_RUN = "results/generalisation/plastic/seed-10"
 SECONDS = 3.0
 ANT = {"include_cfrc_ext_in_observation": False}
 EXACT = {"task.physics": "exact", "search.population": 256}
 FAST = {"search.population": 256}
+FULL_LENGTH = {"task.episode_steps": 200}
+PAPER = {"policy.hidden": [128, 64], "policy.eta": True, "search.population": 500}
+ON_MUJOCO = {"task.simulator": "mujoco"}
+AVX2 = {"METAHEBB_CPU": "haswell", "XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}
 # A wrapper that changes nothing forces the general path.
 WRAPPED = {"task.wrappers": [{"name": "ClipReward", "kwargs": {"max_reward": 1e9}}]}
 
@@ -32,9 +37,9 @@ def alone(workers: Workers, function: Callable[..., Any], *arguments: Any) -> An
     return workers.map(function, [arguments])[0]
 
 
-def ant(workers: Workers) -> Cases:
+def kernel(workers: Workers) -> Cases:
     cores = workers.count
-    yield "exact", time_training("ant-plain", EXACT, workers, 4 * SECONDS)
+    yield "exact Ant", time_training("ant-plain", EXACT, workers, SECONDS)
     rates = {
         "EnvPool": alone(workers, peers.envpool, "Ant-v5", cores, SECONDS),
         "SyncVectorEnv": alone(workers, peers.vector_env, "Ant-v5", ANT, "sync", cores, SECONDS),
@@ -43,27 +48,41 @@ def ant(workers: Workers) -> Cases:
     }
     for name, rate in rates.items():
         yield name, {"steps_per_second": rate}
-    yield "fast", time_training("ant-plain", FAST, workers, 3 * SECONDS)
-    with Workers(1) as one:
-        yield "fast, one worker", time_training("ant-plain", FAST, one, 3 * SECONDS, floor=None)
-    paper = EXACT | {"policy.hidden": [128, 64], "policy.eta": True, "search.population": 500}
-    yield (
-        "exact, paper's network, population 500",
-        time_training("ant-plain", paper, workers, SECONDS),
-    )
-    yield "exact, ant-paper preset", time_training("ant-paper", {}, workers, SECONDS)
+    yield "ant preset", against_mujoco("ant", {}, workers, 60)
+    for name in ("hopper", "walker2d", "half-cheetah", "swimmer", "humanoid"):
+        yield f"exact {name}", time_training(name, EXACT | FULL_LENGTH, workers, SECONDS)
+    yield "paper's network", against_mujoco("ant-plain", PAPER, workers, 3)
+    with mock.patch.dict(os.environ, AVX2), Workers() as narrow:
+        yield "exact Ant, AVX2", time_training("ant-plain", EXACT, narrow, SECONDS)
 
 
-def preset(workers: Workers) -> Cases:
-    yield "ant", time_training("ant", {}, workers, 2 * SECONDS)
-
-
-def tasks(workers: Workers) -> Cases:
-    for name in ("half-cheetah", "hopper", "walker2d", "swimmer", "humanoid"):
-        yield name, time_training(name, EXACT | {"task.episode_steps": 200}, workers, SECONDS)
+def untuned(workers: Workers) -> Cases:
+    """No change to the code was made for the sake of these."""
+    hexapod = {"search.population": 77, "policy.hidden": [11]}
+    yield "hexapod", time_training("envs/hexapod/hexapod.toml", hexapod, workers, 2)
     for name in ("Ant-v5", "Humanoid-v5"):
-        settings = EXACT | {"task.episode_steps": 100, "task.episodes": 1}
-        yield f"{name}, with contact forces", time_training(name, settings, workers, SECONDS)
+        settings = EXACT | {"task.episode_steps": 100, "policy.hidden": []}
+        yield f"{name}, with contact forces", time_training(name, settings, workers, 2)
+    changes: list[dict[str, Any]] = [
+        {"search.population": 16},
+        {"search.population": 4096},
+        {"task.episode_steps": 2000},
+        {"policy.hidden": [230]},
+        {"policy.kind": "gru", "policy.hidden": [40]},
+        {"policy.kind": "static"},
+        {"policy.terms": "ABCDEOT", "policy.bound": "variance"},
+        {"policy.modulated": True, "policy.sharing": "neuron"},
+        {"search.strategy": "open-es"},
+        {"search.strategy": "full-cma"},
+    ]
+    for change in changes:
+        name = ", ".join(f"{key} = {value}" for key, value in change.items())
+        yield name, time_training("ant-plain", FAST | change, workers, 1)
+
+
+def mujoco(workers: Workers) -> Cases:
+    for name, settings in {"exact Ant": EXACT, "fast Ant": FAST}.items():
+        yield name, time_training("ant-plain", settings | ON_MUJOCO, workers, SECONDS)
 
 
 def quadruped(workers: Workers) -> Cases:
@@ -74,36 +93,6 @@ def quadruped(workers: Workers) -> Cases:
             f"{name}, against the {'compact' if lean else 'stock'} robot",
             time_training(f"envs/quadruped/{name}.toml", settings, workers, SECONDS, floor=floor),
         )
-
-
-def sizes(workers: Workers) -> Cases:
-    for population, steps in ((16, 200), (100, 50), (1000, 50), (100, 500), (4096, 50)):
-        settings: dict[str, Any] = {"search.population": population, "task.episode_steps": steps}
-        yield (
-            f"population {population}, {steps} steps",
-            time_training("ant-plain", settings, workers, 2),
-        )
-    for hidden in ([23], [230], [128, 64]):
-        settings = {"search.population": 100, "task.episode_steps": 50, "policy.hidden": hidden}
-        yield f"hidden {hidden}", time_training("ant-plain", settings, workers, 2)
-    car = {"search.population": 8, "task.episode_steps": 50}
-    yield "car", time_training("car", car, workers, 2)
-
-
-def variants(workers: Workers) -> Cases:
-    choices: dict[str, list[Any]] = {
-        "policy.kind": ["static", "gru"],
-        "policy.terms": ["A", "ABCDEOT"],
-        "policy.eta": [True],
-        "policy.modulated": [True],
-        "policy.period": [4],
-        "policy.sharing": ["neuron", "layer", "rules"],
-        "policy.bound": ["clip", "max", "variance", "oja"],
-        "search.strategy": ["full-cma", "open-es", "pgpe", "snes"],
-    }
-    for key, values in choices.items():
-        for value in values:
-            yield f"{key} = {value}", time_training("ant-plain", FAST | {key: value}, workers, 1)
 
 
 def general(workers: Workers) -> Cases:
@@ -117,19 +106,12 @@ def general(workers: Workers) -> Cases:
     for name in [*cheap, "BipedalWalker-v3", "Hopper-v5", "Ant-v5"]:
         for population in (64, 256):
             settings = {"task.episode_steps": 200, "search.population": population}
-            found = time_training(name, settings | (WRAPPED if "v5" in name else {}), workers, 1.5)
+            found = time_training(name, settings | (WRAPPED if "v5" in name else {}), workers, 1)
             rate = alone(workers, peers.vector_env, name, {}, "sync", workers.count, 0.5)
             found["against_SyncVectorEnv"] = found["steps_per_second"] / rate
             yield f"{name}, population {population}", found
-
-
-def plasticity(workers: Workers) -> Cases:
-    for preset, inputs in (("ant-plain", 27), ("ant-paper", 28), ("car", 648)):
-        policy = load_config(preset).policy
-        yield (
-            preset,
-            alone(workers, interfaces.plasticity_microseconds, policy, inputs, [16, 256, 4096]),
-        )
+    car = {"search.population": 8, "task.episode_steps": 50}
+    yield "car", time_training("car", car, workers, 2)
 
 
 def commands(workers: Workers) -> Cases:
@@ -143,10 +125,24 @@ def commands(workers: Workers) -> Cases:
         plain = interfaces.plain_evaluation_seconds(episodes)
         yield f"eval, {episodes} episodes", {"seconds": ours, "plain_loop_seconds": plain}
     with tempfile.TemporaryDirectory() as folder:
-        yield "report", {"seconds": seconds("report", STORED_RUN, "--out", folder)}
+        seconds(
+            "train",
+            "ant",
+            "--generations",
+            "40",
+            "--task.eval_episodes",
+            "2",
+            "--out",
+            f"{folder}/run",
+        )
+        yield "report", {"seconds": seconds("report", f"{folder}/run")}
         yield "render", {"seconds": seconds("render", "demo", "--out", f"{folder}/video.mp4")}
     short = ["--task.eval_episodes", "1", "--task.max_steps", "10"]
-    yield "train ant", interfaces.start_and_memory("ant", "--generations", "24", *short)
+    with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, METAHEBB_CACHE=cache):
+        for name in ("nothing cached", "compiled before"):
+            yield f"train ant, {name}", interfaces.start_and_memory("ant", *short)
+    words = ["--generations", "24", "--task.simulator", "mujoco"]
+    yield "train ant on MuJoCo", interfaces.start_and_memory("ant", *words, *short)
     for population in ("100", "1000"):
         words = [
             "--generations",
@@ -162,16 +158,13 @@ def commands(workers: Workers) -> Cases:
         )
 
 
-GROUPS = {
-    f.__name__: f
-    for f in (ant, preset, tasks, quadruped, sizes, variants, general, plasticity, commands)
-}
+GROUPS = {f.__name__: f for f in (kernel, untuned, mujoco, general, quadruped, commands)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"default: {' '.join(GROUPS)}")
-    parser.add_argument("--out", type=Path, default=Path("results/benchmark.json"))
+    parser.add_argument("--out", type=Path, default=RESULTS / "benchmark" / "benchmark.json")
     options = parser.parse_args()
     if set(options.groups) - set(GROUPS):
         parser.error(f"the groups are {', '.join(GROUPS)}")
@@ -180,11 +173,15 @@ def main() -> None:
         results |= describe_machine() | {group: {}}
         with Workers() as workers:
             for case, found in GROUPS[group](workers):
-                kept = {k: float(f"{v:.4g}") for k, v in found.items() if np.isfinite(v)}
+                kept = {
+                    k: v if isinstance(v, str) else float(f"{v:.4g}")
+                    for k, v in found.items()
+                    if isinstance(v, str) or np.isfinite(v)
+                }
                 results[group][case] = kept
                 print(
                     f"{group}: {case}:",
-                    ", ".join(f"{k} {v:g}" for k, v in kept.items()),
+                    ", ".join(f"{k} {v}" for k, v in kept.items()),
                     flush=True,
                 )
         options.out.parent.mkdir(parents=True, exist_ok=True)

@@ -4,19 +4,12 @@ import subprocess
 import sys
 import tempfile
 import time
-import timeit
-from typing import Any
 
-import gymnasium as gym
 import numpy as np
 import psutil
 
 import metahebb
 from experiments.benchmark.training import resident_bytes
-from metahebb.config import PolicyConfig
-from metahebb.policy.networks import make_policy
-from metahebb.rollout.lanes import Lanes, block_width
-from metahebb.spaces import Spaces
 
 _COMMAND = [sys.executable, "-m", "metahebb"]
 
@@ -74,28 +67,3 @@ for seed in range({episodes}):
     began = time.perf_counter()
     subprocess.run([sys.executable, "-c", script], check=True)
     return time.perf_counter() - began
-
-
-def plasticity_microseconds(
-    config: PolicyConfig, inputs: int, populations: list[int]
-) -> dict[str, Any]:
-    """An individual's step with no physics: at the best width, and at each population's own."""
-    spaces = Spaces(gym.spaces.Box(-1, 1, (inputs,)), gym.spaces.Box(-1, 1, (8,)))
-    policy = make_policy(config, spaces)
-    genome = np.random.default_rng(0).normal(0, 0.01, policy.layout.size).astype(np.float32)
-
-    def at(width: int) -> float:
-        lanes, observations = Lanes(policy, width), np.ones((width, inputs), np.float32)
-        for lane in range(width):
-            lanes.give_birth(lane, genome, lane)
-        times = timeit.repeat(
-            lambda: lanes.step(observations, observations[:, 0]), number=100, repeat=7
-        )
-        return float(np.median(times)) / 100 / width * 1e6
-
-    costs = {width: at(width) for width in (1, 2, 4, 8, 16, 32, 64)}
-    found = {f"microseconds_at_width_{width}": cost for width, cost in costs.items()}
-    for population in populations:
-        ratio = costs[block_width(policy, 2 * population, max(costs))] / min(costs.values())
-        found[f"against_best_at_population_{population}"] = ratio
-    return found

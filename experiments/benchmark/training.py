@@ -1,105 +1,131 @@
-"""Time whole generations, each followed at once by its own floor, so that drift cancels."""
+"""Time whole generations, with their own floor in between, so that drift cancels."""
 
 import contextlib
+import math
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import psutil
 
+import metahebb
 from experiments.benchmark import floors
 from metahebb.parallel.workers import Workers
-from metahebb.rollout.episodes import Block
+from metahebb.rollout.episodes import Block, Outcome
+from metahebb.rollout.placement import with_simulator
 from metahebb.rollout.plan import Plan
-from metahebb.runs.folder import Row, Run
-from metahebb.training.evolution import Evolution
-from metahebb.training.lifecycle import configure
-from metahebb.training.planning import make_plan
+from metahebb.rollout.runner import EpisodeRunner
+from metahebb.runs.folder import Row
+from metahebb.simulators.interface import JaxSimulator
+from metahebb.tasks.guards import quiet_physics
+from metahebb.training import lifecycle
 
-Replay = Callable[..., tuple[int, float]]
+type Replay = Callable[..., tuple[int, float]]
 
-_MOST_GENERATIONS = 30
+# These compile, so they are not counted. Two, since a first one that ties has nothing to tell.
+_WARM_UP = 2
+_SECONDS_BETWEEN_FLOORS = 1.0
+_KERNEL_LEAD = 25  # about; it only sizes the sample that the floor replays
 
 
 def time_training(
     spec: str,
     settings: dict[str, Any],
     workers: Workers,
-    seconds: float,
+    seconds: float = math.inf,
     *,
+    generations: int = 10**6,
     floor: Replay | None = floors.replay,
-) -> dict[str, float]:
-    """Ask, rollout, tell, metrics and checkpoints, for about `seconds`, after a warm-up."""
-    # The first generation compiles, so it is two steps long and is not counted.
-    warm_up = {
-        "task.first_steps": 2,
-        "task.growth": 1,
-        "score_every": 0,
-        "generations": 1 + _MOST_GENERATIONS,
-    }
-    plan = make_plan(configure(spec, settings | warm_up))
+) -> dict[str, Any]:
+    """`metahebb.train` after its warm-up, for about `seconds` or this many generations."""
     timed: list[tuple[int, float, float]] = []  # steps, seconds, seconds at the floor's rate
     latest: dict[str, Any] = {}
+    play = EpisodeRunner.play
+
+    def watched(runner: EpisodeRunner, genomes: np.ndarray, trials: Any, *terms: Any) -> Outcome:
+        # The first generation only has to compile.
+        terms = (
+            terms if latest or issubclass(runner.plan.simulator, JaxSimulator) else (2, *terms[1:])
+        )
+        latest.update(plan=runner.plan, block=(genomes, trials, *terms))
+        return play(runner, genomes, trials, *terms)
 
     def report(row: Row) -> None:
-        if row["generation"] > 1:
+        done = row["generation"] - _WARM_UP
+        if done > 0:
             elapsed, steps = (
                 time.perf_counter() - latest["clock"],
                 row["env_steps"] - latest["steps"],
             )
+            if elapsed < _SECONDS_BETWEEN_FLOORS and done < generations:
+                return
+            each = elapsed / (done - latest["done"])
             rate = (
-                _floor(floor, latest["key"], plan, latest["block"], workers, elapsed)
+                _floor(floor, folder, latest["plan"], latest["block"], workers, each)
                 if floor
                 else np.nan
             )
             timed.append((steps, elapsed, steps / rate))
-            if sum(each[1] for each in timed) >= seconds:
-                raise StopIteration
-        latest.update(steps=row["env_steps"], clock=time.perf_counter())
+        latest.update(done=done, steps=row["env_steps"], clock=time.perf_counter())
+        if done >= generations or sum(each[1] for each in timed) >= seconds:
+            raise StopIteration
 
-    with tempfile.TemporaryDirectory() as folder:
-        run, latest["key"] = Run(folder), folder
-        run.create(plan.config, plan.files)
-        evolution = Evolution(run, plan, workers)
-        # A first generation that ties would leave the compiling of `tell` to a timed one.
-        genomes, state = evolution._search.ask(evolution.progress.search, 0)
-        evolution._search.tell(state, genomes, np.arange(len(genomes), dtype=float))
-        del genomes, state
-        play = evolution._runner.play
-
-        def watched(*block: Any) -> Any:
-            latest["block"] = block
-            return play(*block)
-
-        evolution._runner.play = watched  # type: ignore[assignment, method-assign]
-        with contextlib.suppress(StopIteration):
-            evolution.run(time.monotonic(), report)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.object(EpisodeRunner, "play", watched),
+        mock.patch.object(lifecycle, "make_workers", lambda *_: contextlib.nullcontext(workers)),
+        contextlib.suppress(StopIteration),
+    ):
+        budget: dict[str, Any] = {"score_every": 0, "generations": _WARM_UP + generations}
+        metahebb.train(spec, folder, callback=report, quiet=True, **settings | budget)
     steps, elapsed, at_floor = np.sum(timed, axis=0)
-    episodes = len(timed) * plan.config.search.population * len(plan.trials(0))
+    plan, (genomes, trials, *_) = latest["plan"], latest["block"]
     return {
+        "simulator": plan.simulator.name,
         "genes": plan.genome.size,
-        "mean_episode_steps": steps / episodes,
-        "seconds_per_generation": elapsed / len(timed),
+        "mean_episode_steps": steps / (latest["done"] * len(genomes) * len(trials)),
+        "seconds_per_generation": elapsed / latest["done"],
         "steps_per_second": steps / elapsed,
         "floor_steps_per_second": steps / at_floor,
-        "share_of_floor": at_floor / elapsed,
+        "against_floor": at_floor / elapsed,
+    }
+
+
+def against_mujoco(
+    spec: str, settings: dict[str, Any], workers: Workers, generations: int
+) -> dict[str, Any]:
+    """The same generations by default, and with `task.simulator = "mujoco"`."""
+    ours, theirs = (
+        time_training(spec, settings | own, workers, generations=generations, floor=None)
+        for own in ({}, {"task.simulator": "mujoco"})
+    )
+    rate = theirs["steps_per_second"]
+    return ours | {
+        "mujoco_steps_per_second": rate,
+        "against_mujoco": ours["steps_per_second"] / rate,
     }
 
 
 def _floor(
-    replay: Replay, key: str, plan: Plan, played: Any, workers: Workers, elapsed: float
+    replay: Replay, key: str, plan: Plan, played: Any, workers: Workers, seconds: float
 ) -> float:
     """Steps a second of all workers together, on about a second's worth of the generation."""
+    if issubclass(plan.simulator, JaxSimulator):
+        with quiet_physics():
+            plan, seconds = with_simulator(plan, kernel=False), _KERNEL_LEAD * seconds
     genomes, trials, *terms = played
     each = len(genomes) // workers.count
-    count = min(each, max(plan.width // len(trials), int(each / elapsed), 1))
+    count = min(each, max(plan.width // len(trials), int(each / seconds), 1))
     episodes = range(count * len(trials))
     blocks = [
         Block(genomes[worker * each :][:count], trials, episodes, *terms)
         for worker in range(workers.count)
     ]
+    plan = replace(plan)  # without its cached policy, which cannot be sent
     records = workers.map(floors.record, [(key, plan, block) for block in blocks])
     done, seconds = np.sum(workers.map(replay, [(plan, calls) for calls in records]), axis=0)
     return float(workers.count * done / seconds)

@@ -35,7 +35,7 @@ class EpisodeRunner:
 
     def __init__(self, plan: Plan, workers: Workers | None) -> None:
         workers = workers if plan.simulator.uses_workers else None
-        self._plan, self._workers, self._fewest = plan, workers, max(1, plan.width // 4)
+        self.plan, self._workers, self._fewest = plan, workers, max(1, plan.width // 4)
         self._packed = PackedPlan(plan, with_files=bool(workers and workers.remote))
         self._packed = workers.share(self._packed) if workers else self._packed
 
@@ -48,11 +48,11 @@ class EpisodeRunner:
         fences: tuple[Fence, ...] = (),
     ) -> Outcome:
         """Each genome meets each trial. The rows are in that order."""
-        each, width = len(trials), self._plan.width
+        each, width = len(trials), self.plan.width
         episodes, most = len(genomes) * each, max(1, _MOST_BLOCK_BYTES // genomes[0].nbytes) * each
         workers = self._workers.count if self._workers else 1
         # A compiled loop is fastest on one block for each worker.
-        compiled = issubclass(self._plan.simulator, JaxSimulator)
+        compiled = issubclass(self.plan.simulator, JaxSimulator)
         fewest, most = (episodes, max(most, width)) if compiled else (self._fewest, most)
         terms = steps, normaliser, fences
         blocks = [
