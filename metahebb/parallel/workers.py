@@ -17,10 +17,8 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-import loky
-
 from metahebb.errors import InputError, RunError
-from metahebb.system.limits import available_memory
+from metahebb.system.limits import available_cores, available_memory
 from metahebb.system.watchdog import watchdog
 
 MOST_WORKERS = 1024
@@ -38,7 +36,7 @@ WORKER_ENVIRONMENT = {
 def worker_count(requested: int | None) -> int:
     """One for each usable core, as far as half of the free memory allows."""
     if requested is None:
-        return max(1, min(loky.cpu_count(), available_memory() // (2 * WORKER_BYTES)))
+        return max(1, min(available_cores(), available_memory() // (2 * WORKER_BYTES)))
     most = max(1, min(MOST_WORKERS, available_memory() // WORKER_BYTES))
     if not 1 <= requested <= most:
         raise InputError(f"workers should be from 1 to {most} in this memory, not {requested}")

@@ -2,7 +2,7 @@
 
 from metahebb.config import SearchConfig
 from metahebb.errors import InputError
-from metahebb.system.limits import available_memory
+from metahebb.system.limits import require_room
 
 # `cma` keeps a full covariance up to here; experiments/covariance.py measures the trade.
 # Stored checkpoints depend on this number, so changing it needs a migration.
@@ -26,12 +26,10 @@ def require_memory(config: SearchConfig, genes: int, episode_bytes: int) -> None
     """`episode_bytes` is the size of what a generation's episodes send back."""
     if genes > MOST_GENES:
         raise InputError(f"the genome has {genes:,} genes, and the limit is {MOST_GENES:,}")
-    needed, free = search_bytes(config, genes) + episode_bytes, available_memory()
-    if needed > free:
-        strategy = strategy_for(config, genes)
-        advice = "sep-cma" if strategy == "full-cma" else "a smaller population"
-        raise InputError(
-            f"{strategy} on {genes:,} genes with a population of {config.population:,} needs "
-            f"{needed / 1e9:,.0f} GB, and {free / 1e9:.0f} GB are free; use {advice}, "
-            "or share coefficients to shrink the genome"
-        )
+    strategy = strategy_for(config, genes)
+    remedy = "sep-cma" if strategy == "full-cma" else "a smaller population"
+    require_room(
+        search_bytes(config, genes) + episode_bytes,
+        f"{strategy} on {genes:,} genes with a population of {config.population:,}",
+        f"use {remedy}, or share coefficients to shrink the genome",
+    )
