@@ -1,10 +1,14 @@
 """The two ways in which metahebb stops, and the wording they share."""
 
 import difflib
+import re
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+# What a terminal would obey, what reorders the text around it, and what cannot be encoded.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class InputError(ValueError):
@@ -27,7 +31,14 @@ def unknown(what: str, name: object, valid: Iterable[str], *, most: int = 40) ->
         message += f'; did you mean "{names[nearest[0]]}"?'
     if 0 < len(names) <= most:
         message += f" (valid: {', '.join(names.values())})"
-    return InputError(message)
+    return InputError(printable(message, keep=""))
+
+
+def printable(text: str, keep: str = "\n\t") -> str:
+    """The text with its control characters written as escapes, but for those in `keep`."""
+    return _CONTROLS.sub(
+        lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text
+    )
 
 
 @contextmanager

@@ -2,13 +2,14 @@
 
 import shlex
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from metahebb.errors import printable
 from metahebb.output.tables import score_rows
 from metahebb.runs.folder import Run
 
@@ -22,18 +23,22 @@ def console() -> Console:
 
 
 def say(text: str) -> None:
-    console().print(text, soft_wrap=True)
+    console().print(printable(text), soft_wrap=True)
 
 
 def table(rows: Sequence[Sequence[str]], text_columns: Iterable[int] = (0,)) -> None:
     """The first row is the header. Columns other than `text_columns` align right."""
     grid = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for index, title in enumerate(rows[0]):
-        side: Any = "left" if index in text_columns else "right"
-        grid.add_column(Text(title), justify=side, overflow="fold")
+        side: Literal["left", "right"] = "left" if index in text_columns else "right"
+        grid.add_column(_cell(title), justify=side, overflow="fold")
     for row in rows[1:]:
-        grid.add_row(*map(Text, row))
+        grid.add_row(*map(_cell, row))
     console().print(grid)
+
+
+def _cell(text: str) -> Text:
+    return Text(printable(text, keep=""))
 
 
 def scores(evaluation: dict[str, Any]) -> None:
