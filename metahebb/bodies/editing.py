@@ -1,145 +1,199 @@
-"""Apply a body's edits to the MuJoCo model of a live env."""
+"""Apply a body's edits to the MuJoCo model of a live env, and keep them through its resets."""
 
 import functools
-import math
 from typing import Any
 
 import gymnasium as gym
 import mujoco
 import numpy as np
 
-from metahebb.bodies.limbs import scale_limbs
+from metahebb.bodies import floor
+from metahebb.bodies.arrays import Arrays, editable, snapshot
+from metahebb.bodies.changes import change
+from metahebb.bodies.limbs import Limbs
 from metahebb.bodies.schedule import Edits
-from metahebb.config import Edit
-from metahebb.errors import InputError, unknown
-from metahebb.tasks.models import mujoco_model, read_model
-
-# For each array of the model that an edit changes: where, and to what.
-Patch = dict[str, tuple[np.ndarray, np.ndarray]]
-
-_LOCK_ARMATURE = 1e4
+from metahebb.errors import InputError
+from metahebb.tasks.models import mujoco_model
 
 
 class BodyEditor:
     """Edits models in place, so that the env keeps its state and its own changes to the model."""
 
     def __init__(self) -> None:
-        self._patch = functools.lru_cache(maxsize=256)(_patch)
+        self._limbs = Limbs()
 
     def apply(self, env: gym.Env, edits: Edits) -> None:
-        """Undo the env's earlier edits, then make these."""
+        """Undo the env's earlier edits, then make these. They hold through `env.reset`."""
         edits = tuple(edit for edit in edits if edit.kind != "blind")
-        inner: Any = env.unwrapped
-        done, undo = vars(inner).get("_metahebb_edits", ((), {}))
-        if edits == done:
+        if edits or _EDITED in vars(env.unwrapped):
+            self.edited(env, edits).switch_to(edits)
+
+    def edited(self, env: gym.Env, edits: Edits) -> EditedEnv:
+        if _EDITED not in vars(env.unwrapped):
+            data = getattr(env.unwrapped, "data", None)
+            if mujoco_model(env) is None or not isinstance(data, mujoco.MjData):
+                raise InputError(
+                    f'a "{edits[0].kind}" edit needs a Gymnasium MujocoEnv, or an env with its '
+                    "`model` and `data`; give this env's bodies kwargs instead"
+                )
+            setattr(env.unwrapped, _EDITED, EditedEnv(env, self._limbs))
+        return getattr(env.unwrapped, _EDITED)
+
+
+_EDITED = "_metahebb_edited"
+
+
+class EditedEnv:
+    """Takes the place of one env's `reset` and `set_state`.
+
+    Most envs leave their model alone, and are reset with the edits on. One that writes to it, or
+    replaces it, is reset with them off, so that they scale whatever it wrote.
+    """
+
+    def __init__(self, env: Any, limbs: Limbs) -> None:
+        self._env, self._inner, self._limbs = env, env.unwrapped, limbs
+        self._model = self._inner.model
+        self.arrays: Arrays = editable(self._model)
+        self.edits: Edits = ()
+        # The arrays as the env had them and as the edits left them. Empty while the edits are off.
+        self._own: dict[str, bytes] = {}
+        self._edited: dict[str, bytes] = {}
+        self._writes_model = self._resetting = False
+        self._own_reset, env.reset = env.reset, self._reset
+        if hasattr(self._inner, "set_state"):
+            self._own_set_state, self._inner.set_state = self._inner.set_state, self._set_state
+
+    def switch_to(self, edits: Edits) -> None:
+        if edits == self.edits:
             return
-        model = mujoco_model(env)
-        if model is None or not hasattr(inner, "fullpath"):
+        # A limb that grows or heals in mid-life must not end up in the floor either.
+        allowed = self._depths() if _has_limbs(edits + self.edits) else None
+        self._take_off()
+        self.edits = edits
+        self._put_on()
+        if allowed is not None:
+            floor.lift(self._model, self._inner.data, self._scratch, allowed)
+
+    def overwritten(self) -> list[str]:
+        """The arrays in which the env has since replaced a value that the edits had set."""
+        return [
+            name
+            for name, edited in self._edited.items()
+            if edited != self._own[name]
+            and (
+                (self._values(self._edited, name) != self._values(self._own, name))
+                & (self._values(self._edited, name) != self.arrays[name])
+            ).any()
+        ]
+
+    def _reset(self, **arguments: Any) -> Any:
+        if not self.edits:
+            return self._own_reset(**arguments)
+        self._resetting = True
+        try:
+            if not (self._writes_model or self._disturbed()):
+                layers = [(vars(layer), vars(layer).copy()) for layer in _layers(self._env)]
+                start = self._own_reset(**arguments)
+                if not self._disturbed():
+                    self._stand()
+                    return start
+                # What it wrote may have come from edited values: forget that this reset happened.
+                for attributes, before in layers:
+                    attributes.clear()
+                    attributes.update(before)
+                self._restore()
+            self._writes_model = True
+            self._take_off()
+            start = self._own_reset(**arguments)
+            self._put_on()
+            self._stand()
+            mujoco.mj_forward(self._model, self._inner.data)
+            return start
+        finally:
+            self._resetting = False
+
+    def _set_state(self, *state: Any, **named: Any) -> None:
+        """At a reset the env goes on to observe this state, so it must be the edited body's."""
+        briefly = self._resetting and not self._edited
+        if briefly:
+            self._put_on()
+        self._own_set_state(*state, **named)
+        if self._resetting and not self._disturbed():
+            self._stand()
+        if briefly:
+            self._take_off()
+
+    def _stand(self) -> None:
+        """Lift a robot that its limbs put deeper in the floor than the env's own would be."""
+        if not (_has_limbs(self.edits) and (depths := self._depths())):
+            return
+        self._write(self._own)
+        allowed = self._depths()
+        self._write(self._edited)
+        data = self._inner.data
+        if not floor.lift(self._model, data, self._scratch, allowed):
             raise InputError(
-                f'a "{edits[0].kind}" edit needs a Gymnasium MujocoEnv; '
-                "give this env's bodies kwargs instead"
+                f"its limbs start {max(depths.values()):.2g} m inside the floor, and the robot "
+                "has no joint by which to lift it clear"
             )
-        _apply(model, undo)
-        inner._metahebb_edits = edits, _apply(model, self._patch(inner.fullpath, edits))
+        if depths != self._depths():
+            mujoco.mj_forward(self._model, data)
+
+    def _put_on(self) -> None:
+        self._follow_model()
+        if not self.edits:
+            return
+        self._own, path = snapshot(self.arrays), getattr(self._inner, "fullpath", None)
+        try:
+            change(self._model, self.edits, self._limbs, path, self._scratch)
+        except InputError:
+            self._restore()
+            self.edits = ()
+            raise
+        self._edited = snapshot(self.arrays)
+
+    def _take_off(self) -> None:
+        """What the env has written since stays."""
+        for name, edited in self._edited.items():
+            if edited != self._own[name]:
+                array = self.arrays[name]
+                untouched = array == self._values(self._edited, name)
+                np.copyto(array, self._values(self._own, name), where=untouched)
+        self._own, self._edited = {}, {}
+
+    def _restore(self) -> None:
+        self._write(self._own)
+        self._own, self._edited = {}, {}
+
+    def _write(self, saved: dict[str, bytes]) -> None:
+        for name, array in self.arrays.items():
+            if array.tobytes() != saved[name]:
+                array[...] = self._values(saved, name)
+
+    def _values(self, saved: dict[str, bytes], name: str) -> np.ndarray:
+        return np.frombuffer(saved[name], self.arrays[name].dtype).reshape(self.arrays[name].shape)
+
+    def _disturbed(self) -> bool:
+        return self._inner.model is not self._model or snapshot(self.arrays) != self._edited
+
+    def _follow_model(self) -> None:
+        if self._inner.model is not self._model:
+            self._take_off()
+            self._model, self.arrays = self._inner.model, editable(self._inner.model)
+            vars(self).pop("_scratch", None)
+
+    def _depths(self) -> dict[int, float]:
+        self._follow_model()
+        return floor.depths(self._model, self._inner.data, self._scratch)
+
+    @functools.cached_property
+    def _scratch(self) -> mujoco.MjData:
+        return mujoco.MjData(self._model)
 
 
-def _array(model: mujoco.MjModel, name: str) -> np.ndarray:
-    return model.opt.gravity if name == "gravity" else getattr(model, name)
+def _has_limbs(edits: Edits) -> bool:
+    return any(edit.kind == "limb" for edit in edits)
 
 
-def _apply(model: mujoco.MjModel, patch: Patch) -> Patch:
-    """Returns the patch that undoes it."""
-    undo = {name: (where, _array(model, name)[where]) for name, (where, _) in patch.items()}
-    for name, (where, values) in patch.items():
-        _array(model, name)[where] = values
-    return undo
-
-
-def _patch(path: str, edits: Edits) -> Patch:
-    if not edits:
-        return {}
-    stock = read_model(path).compile()
-    limbs = [(_find(stock, "geom", e.target), e.value) for e in edits if e.kind == "limb"]
-    edited = scale_limbs(read_model(path), limbs)  # type: ignore[arg-type]
-    for edit in edits:
-        _edit(edited, edit)
-    mujoco.mj_setConst(edited, mujoco.MjData(edited))
-    patch = {}
-    for name in ["gravity", *dir(stock)]:
-        old, new = _array(stock, name), _array(edited, name)
-        if name.startswith("_") or not isinstance(old, np.ndarray):
-            continue
-        if old.shape != new.shape:
-            raise InputError(f"these edits change the size of the model's {name}")
-        if not np.array_equal(old, new, equal_nan=old.dtype.kind == "f"):
-            patch[name] = old != new, new[old != new]
-    return patch
-
-
-def _edit(model: mujoco.MjModel, edit: Edit) -> None:
-    def among(kind: str) -> Any:
-        return slice(None) if edit.target is None else _find(model, kind, edit.target)
-
-    value: Any = edit.value
-    match edit.kind:
-        case "motor":
-            motors = slice(None) if edit.target is None else _motors(model, edit.target)
-            model.actuator_gainprm[motors, :3] *= value
-            model.actuator_biasprm[motors, :3] *= value
-            model.actuator_forcerange[motors] *= value
-        case "lock":
-            # Great inertia and damping hold a joint where it is, and leave the state's size alone.
-            dofs = model.dof_jntid == among("joint")
-            model.dof_armature[dofs] = _LOCK_ARMATURE
-            model.dof_damping[dofs] = _LOCK_ARMATURE / (2 * model.opt.timestep)
-        case "mass":
-            model.body_mass[among("body")] *= value
-            model.body_inertia[among("body")] *= value
-        case "friction":
-            model.geom_friction[among("geom")] *= value
-            if edit.target is None:
-                model.pair_friction[:] *= value
-        case "gravity":
-            model.opt.gravity[:] *= value
-        case "slope":
-            # Tilting gravity backwards is the same as tilting the ground up.
-            cos, sin = math.cos(math.radians(value)), math.sin(math.radians(value))
-            x, y, z = model.opt.gravity
-            model.opt.gravity[:] = cos * x + sin * z, y, cos * z - sin * x
-
-
-def _names(model: mujoco.MjModel, kind: str) -> list[str]:
-    count = {"geom": model.ngeom, "joint": model.njnt, "body": model.nbody, "actuator": model.nu}
-    return [getattr(model, kind)(index).name for index in range(count[kind])]
-
-
-def _find(model: mujoco.MjModel, kind: str, target: str | int | None) -> int:
-    """The index of an element, given its name or, for one without a name, its index."""
-    names = _names(model, kind)
-    if isinstance(target, int) and 0 <= target < len(names):
-        return target
-    if not target or target not in names:
-        raise _missing(kind, target, [name or str(index) for index, name in enumerate(names)])
-    return names.index(str(target))
-
-
-def _motors(model: mujoco.MjModel, target: str | int) -> list[int]:
-    """The actuators with this name or index, or on the joint of this name."""
-    labels = [
-        {name, model.joint(model.actuator_trnid[index, 0]).name if on_joint else ""} - {""}
-        for index, (name, on_joint) in enumerate(
-            zip(
-                _names(model, "actuator"),
-                model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT,
-                strict=True,
-            )
-        )
-    ]
-    found = [index for index, own in enumerate(labels) if target in own or target == index]
-    if not found:
-        raise _missing("motor", target, sorted(set().union(*labels)))
-    return found
-
-
-def _missing(kind: str, target: object, names: list[str]) -> InputError:
-    return unknown(kind, target, names, most=len(names))
+def _layers(env: gym.Env) -> list[gym.Env]:
+    return [env, *_layers(env.env)] if isinstance(env, gym.Wrapper) else [env]

@@ -1,111 +1,107 @@
-"""Lengthen or shorten the limbs of a MuJoCo model, and recompile it."""
+"""Lengthen or shorten the limbs of a MuJoCo model.
 
-from typing import Any
+The model's file is recompiled with the new lengths, so that mass and inertia follow, and what that
+changes is carried over to the model that the env simulates.
+"""
+
+import functools
 
 import mujoco
 import numpy as np
 
+from metahebb.bodies.arrays import Arrays, editable
+from metahebb.bodies.stretching import set_row, stretch_limbs
 from metahebb.errors import InputError
+from metahebb.tasks.models import read_model
 
-_GEOM = mujoco.mjtGeom
-_RODS = (_GEOM.mjGEOM_CAPSULE, _GEOM.mjGEOM_CYLINDER)
-_SOLIDS = (_GEOM.mjGEOM_BOX, _GEOM.mjGEOM_ELLIPSOID)
+# Where the env has changed one of these, a limb multiplies its value. It adds to any other.
+_AMOUNTS = ("body_mass", "body_inertia", "geom_size")
+# The compiler tunes a servo's damping to the masses, but an injury retunes nothing.
+_UNCHANGED = ("actuator_gainprm", "actuator_biasprm")
+_STRUCTURE = ("geom_bodyid", "geom_type", "body_parentid", "site_bodyid")
 
-
-def scale_limbs(spec: mujoco.MjSpec, limbs: list[tuple[int, float]]) -> mujoco.MjModel:
-    """Scale each (geom index, factor) along its length, from the end nearest its joint."""
-    total = spec.compiler.settotalmass
-    if not limbs:
-        return spec.compile()
-    # A fixed total mass would make the other limbs gain what this one loses.
-    spec.compiler.settotalmass = -1
-    model = spec.compile()
-    density = total / model.body_mass.sum() if total > 0 else 1.0
-    for geom, factor in limbs:
-        _scale(spec, model, geom, factor)
-        model = spec.compile()
-    model.body_mass[:] *= density
-    model.body_inertia[:] *= density
-    return model
+# (array, row, its values) for each place or size that the env has changed in a limb's link.
+type _Reshaping = tuple[tuple[str, int, tuple[float, ...]], ...]
 
 
-def _scale(spec: mujoco.MjSpec, model: mujoco.MjModel, index: int, factor: float) -> None:
-    geom = next(geom for geom in spec.geoms if geom.id == index)
-    if geom.type not in (*_RODS, *_SOLIDS):
-        shape = geom.type.name.removeprefix("mjGEOM_").lower()
-        raise InputError(
-            f'the geom "{geom.name or index}" is a {shape}; '
-            "a limb must be a capsule, cylinder, box or ellipsoid"
-        )
-    body, size = geom.parent, model.geom_size[index].copy()
-    long_side = 1 if geom.type in _RODS else int(size.argmax())
-    direction = np.eye(3)[2 if geom.type in _RODS else long_side]
-    axis, centre = _rotate(direction, model.geom_quat[index]), model.geom_pos[index]
-    if axis @ (centre - _anchor(model, body.id)) < 0:
-        axis = -axis
-    length = 2 * size[long_side]
+class Limbs:
+    """Reads each file once, and compiles it once for each set of lengths."""
 
-    def shift(point: np.ndarray) -> np.ndarray:
-        """How far a point of the limb's body moves."""
-        return (factor - 1) * np.clip((point - centre) @ axis + length / 2, 0, length) * axis
+    def __init__(self) -> None:
+        self._source = functools.lru_cache(maxsize=8)(_Source)
+        self._changes = functools.lru_cache(maxsize=256)(self._compile)
 
-    for child in body.bodies:
-        joint = _rotate(_anchor(model, child.id), model.body_quat[child.id])
-        _move(child, shift(model.body_pos[child.id] + joint))
-    for site in body.sites:
-        _move(site, shift(model.site_pos[site.id]))
-    for other in body.geoms:
-        _move(other, shift(model.geom_pos[other.id]))
+    def scale(self, model: mujoco.MjModel, path: str | None, factors: dict[int, float]) -> None:
+        """Scale each geom of `model`, which came from `path`, along its length."""
+        stock = None if path is None else self._source(path, ()).model
+        if stock is None or not all(
+            np.array_equal(getattr(model, name), getattr(stock, name)) for name in _STRUCTURE
+        ):
+            raise InputError(
+                'a "limb" edit recompiles the model, so the env\'s `fullpath` must name its file'
+            )
+        reshaping = _reshaping(model, stock, list(factors))
+        for name, (old, new) in self._changes(path, reshaping, tuple(factors.items())).items():
+            array = getattr(model, name)
+            if array.shape != old.shape:
+                raise InputError(f"the env's model differs from {path} in its {name}")
+            if array.dtype.kind == "f" and not np.array_equal(array, old):
+                ratio = np.divide(new, old, out=np.ones_like(new), where=old != 0)
+                carried = array * ratio if name in _AMOUNTS else array + (new - old)
+                np.copyto(array, np.where(array == old, new, carried), where=old != new)
+            else:
+                np.copyto(array, new, where=old != new)
 
-    if np.isnan(geom.fromto[0]):
-        geom.size[long_side] *= factor
-    else:
-        ends = geom.fromto.reshape(2, 3)
-        geom.fromto = (ends.mean(0) + factor * (ends - ends.mean(0))).ravel()
-    geom.mass *= factor  # NaN, and so ignored, where the mass follows from a density
-    if body.explicitinertial:
-        _stretch_inertia(body, model, axis, factor, shift(model.body_ipos[body.id]))
-
-
-def _stretch_inertia(
-    body: Any, model: mujoco.MjModel, axis: np.ndarray, factor: float, shift: np.ndarray
-) -> None:
-    """Stretch a declared mass distribution along `axis`, at constant density."""
-    frame = np.stack([_rotate(unit, model.body_iquat[body.id]) for unit in np.eye(3)], 1)
-    inertia = frame @ np.diag(model.body_inertia[body.id]) @ frame.T
-    stretch = np.eye(3) + (factor - 1) * np.outer(axis, axis)
-    moment = factor * stretch @ (np.trace(inertia) / 2 * np.eye(3) - inertia) @ stretch
-    inertia = np.trace(moment) * np.eye(3) - moment
-    body.mass *= factor
-    body.ipos = model.body_ipos[body.id] + shift
-    body.inertia, body.iquat, body.ialt.type = [0, 0, 0], [1, 0, 0, 0], mujoco.mjtOrientation(0)
-    body.fullinertia = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
+    def _compile(
+        self, path: str, reshaping: _Reshaping, factors: tuple[tuple[int, float], ...]
+    ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """Each array that the limbs change, before and after."""
+        source = self._source(path, reshaping)
+        edited, changes = source.scaled(dict(factors)), {}
+        for name, new in editable(edited).items():
+            old = source.arrays[name]
+            if old.shape != new.shape or source.model.nC != edited.nC:
+                raise InputError(f"these limbs change the size of the model's arrays, in {path}")
+            if name not in _UNCHANGED and old.tobytes() != new.tobytes():
+                changes[name] = old, new.copy()
+        return changes
 
 
-def _anchor(model: mujoco.MjModel, body: int) -> np.ndarray:
-    """Where a body is attached, in its own frame."""
-    if model.body_jntnum[body] == 0:
-        return np.zeros(3)
-    return model.jnt_pos[model.body_jntadr[body] + model.body_jntnum[body] - 1]
+class _Source:
+    """A model's file, compiled as it is or as an env has reshaped it."""
+
+    def __init__(self, path: str, reshaping: _Reshaping) -> None:
+        self._spec = spec = read_model(path)
+        self.model = spec.compile()
+        if reshaping:
+            for row in reshaping:
+                set_row(spec, self.model, *row)
+            self.model = spec.compile()
+        self.arrays: Arrays = editable(self.model)
+        # A fixed total mass would make the other limbs gain what this one loses.
+        total, spec.compiler.settotalmass = spec.compiler.settotalmass, -1
+        self._unscaled = spec.compile() if total > 0 else self.model
+        self._density = total / self._unscaled.body_mass.sum() if total > 0 else 1.0
+
+    def scaled(self, factors: dict[int, float]) -> mujoco.MjModel:
+        model = stretch_limbs(self._spec.copy(), self._unscaled, factors)
+        model.body_mass[:] *= self._density
+        model.body_inertia[:] *= self._density
+        return model
 
 
-def _move(element: Any, shift: np.ndarray) -> None:
-    frames, frame = [], element.frame
-    while frame is not None:
-        frames.append(frame)
-        frame = frame.frame
-    for frame in reversed(frames):  # an element inside a <frame> is placed in that frame's axes
-        spec = element.compiler
-        quat = mujoco.MjSpec.resolve_orientation(spec.degree, spec.eulerseq, frame.alt)
-        quat = np.array(quat) if frame.alt.type != mujoco.mjtOrientation(0) else frame.quat
-        shift = _rotate(shift, quat * [1, -1, -1, -1] / np.linalg.norm(quat))
-    if hasattr(element, "fromto") and not np.isnan(element.fromto[0]):
-        element.fromto += np.tile(shift, 2)
-    else:
-        element.pos += shift
-
-
-def _rotate(vector: np.ndarray, quat: np.ndarray) -> np.ndarray:
-    turned = np.empty(3)
-    mujoco.mju_rotVecQuat(turned, vector, quat)
-    return turned
+def _reshaping(model: mujoco.MjModel, stock: mujoco.MjModel, limbs: list[int]) -> _Reshaping:
+    links, found = stock.geom_bodyid[limbs].tolist(), []
+    for name, owners in (
+        ("geom_size", stock.geom_bodyid),
+        ("geom_pos", stock.geom_bodyid),
+        ("site_pos", stock.site_bodyid),
+        ("body_pos", stock.body_parentid),
+    ):
+        values = getattr(model, name)
+        for row in np.flatnonzero((values != getattr(stock, name)).any(1)).tolist():
+            if owners[row] in links:
+                found.append((name, row, tuple(values[row].tolist())))
+    if (model.geom_quat[limbs] != stock.geom_quat[limbs]).any():
+        raise InputError("the env turns this limb after loading its model; turn it in the file")
+    return tuple(found)

@@ -12,7 +12,7 @@ import gymnasium as gym
 import mujoco
 import numpy as np
 
-from metahebb.bodies.editing import BodyEditor
+from metahebb.bodies.checking import try_edits
 from metahebb.bodies.schedule import sample
 from metahebb.config import Body
 from metahebb.errors import InputError
@@ -100,7 +100,7 @@ def _look_at_first(make: EnvMaker, first: Body, alike: dict[str, Body]) -> _Look
         timing = read_timing(make, env, first)
         for name, body in alike.items():
             with _blaming(name):
-                _check_edits(env, body, spaces)
+                try_edits(env, body, spaces.size)
         path = getattr(env.unwrapped, "fullpath", None) if mujoco_model(env) else None
         return _Look(
             spaces,
@@ -119,7 +119,7 @@ def _check_other(make: EnvMaker, spaces: Spaces, name: str, body: Body) -> int:
     with _blaming(name), make(**sample(body, 0).kwargs) as env:
         check_robot(env)
         _require_fit(spaces, Spaces(env.observation_space, env.action_space), "it")
-        _check_edits(env, body, spaces)
+        try_edits(env, body, spaces.size)
         return read_timing(make, env, body).steps
 
 
@@ -130,15 +130,6 @@ def _blaming(body: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f'body "{body}": {error}') from None
-
-
-def _check_edits(env: gym.Env, body: Body, spaces: Spaces) -> None:
-    editor, body = BodyEditor(), sample(body, 0)
-    for edit in body.edits:
-        if edit.kind == "blind" and edit.target not in range(spaces.size):
-            raise InputError(f"a blind edit's target must be from 0 to {spaces.size - 1}")
-    editor.apply(env, body.edits)
-    editor.apply(env, ())
 
 
 def _require_fit(task: Spaces, other: Spaces, who: str) -> None:

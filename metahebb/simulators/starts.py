@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.envs.mujoco import MujocoEnv
 
 from metahebb.bodies.editing import BodyEditor
-from metahebb.bodies.schedule import Edits
+from metahebb.bodies.schedule import Edits, regrows
 from metahebb.simulators.steppers import STATE
 from metahebb.tasks.envs import EnvMaker, is_bare
 from metahebb.tasks.locomotion import Locomotion
@@ -51,6 +51,8 @@ class Starts:
             return "its fitness is a key of info"
         if any(body.kwargs for body in task.seen.values()):
             return "a seen body has kwargs"
+        if any(map(regrows, task.seen.values())):
+            return "a seen body's limb grows in mid-life"
         return None
 
     def _model(self, edits: Edits) -> mujoco.MjModel:

@@ -1,5 +1,6 @@
 """The MuJoCo model behind an env."""
 
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -10,9 +11,13 @@ from metahebb.errors import InputError
 
 def read_model(path: str) -> mujoco.MjSpec:
     try:
-        spec = mujoco.MjSpec.from_file(path)
+        if path.endswith(".xml"):
+            spec = mujoco.MjSpec.from_file(path)
+        else:  # MjSpec goes by the suffix, in lower case, where Gymnasium's loader takes any
+            alias = Path(f"{path}.xml")
+            spec = mujoco.MjSpec.from_file(str(alias), {alias.name: Path(path).read_bytes()})
         spec.copy().compile()
-    except ValueError as error:
+    except (ValueError, OSError) as error:
         reason = " ".join(str(error).split())
         raise InputError(f"{path} is not a valid MJCF model in UTF-8: {reason}") from None
     return spec

@@ -1,15 +1,41 @@
 """Refuse settings that the env cannot honour."""
 
-from metahebb.config import Config, Fence
+from metahebb.bodies.checking import require_effect
+from metahebb.bodies.schedule import extremes
+from metahebb.config import Body, Config, Fence
 from metahebb.errors import InputError, unknown
 from metahebb.rollout.step import strayed
+from metahebb.scoring.timing import Timings
 from metahebb.simulators.gymnasium_envs import ALIVE_BONUS, POSITION
+from metahebb.tasks.envs import EnvMaker
 from metahebb.tasks.facts import EnvFacts
 
 
 def check_settings(config: Config, facts: EnvFacts) -> None:
     _check_fitness(config, facts)
     _check_fences(config.task.fences, facts)
+
+
+def check_bodies(make: EnvMaker, facts: EnvFacts) -> None:
+    """Each edit of a new run must change something, and strike while its body lives."""
+    for name, body in make.task.bodies.items():
+        if body.edits:
+            own = make if body.split == "seen" else make.for_scoring()
+            require_effect(own, name, _longest_life(own, extremes(body)[-1], facts))
+
+
+def _longest_life(make: EnvMaker, body: Body, facts: EnvFacts) -> int | None:
+    """In training, if the body is seen. None if the task cuts an unseen body's life short.
+
+    Such a task may have inherited a late edit; `config.effects` refuses one that is its own.
+    """
+    task, limited = make.task, "max_episode_steps" in body.kwargs
+    if body.split != "seen":
+        shortened = task.max_steps or "max_episode_steps" in task.kwargs
+        return None if shortened and not limited else Timings(make, facts)(body).steps
+    own = Timings(make, facts)(body).steps if body.kwargs else facts.training_steps
+    steps = task.episode_steps or own
+    return min(steps, own) if limited else steps
 
 
 def _check_fitness(config: Config, facts: EnvFacts) -> None:

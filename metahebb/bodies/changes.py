@@ -1,0 +1,78 @@
+"""What each kind of edit does to a MuJoCo model. Each scales the values that the model has now."""
+
+import math
+from typing import assert_never
+
+import mujoco
+
+from metahebb.bodies.arrays import find
+from metahebb.bodies.friction import scale_all_friction, scale_friction
+from metahebb.bodies.limbs import Limbs
+from metahebb.bodies.motors import fix_muscles, scale_motors
+from metahebb.bodies.schedule import Edits
+from metahebb.config import Edit
+from metahebb.errors import InputError
+
+_LOCK_ARMATURE = 1e4
+
+
+def change(
+    model: mujoco.MjModel, edits: Edits, limbs: Limbs, path: str | None, scratch: mujoco.MjData
+) -> None:
+    """Edit `model`, which was read from `path`, in place."""
+    inertial = any(edit.kind in ("limb", "lock", "mass") for edit in edits)
+    if inertial:
+        fix_muscles(model)
+    factors: dict[int, float] = {}
+    for edit in edits:
+        if edit.kind == "limb":
+            geom = find(model, "geom", edit.target)
+            factors[geom] = factors.get(geom, 1.0) * _value(edit)
+    if factors:
+        limbs.scale(model, path, factors)
+    for edit in edits:
+        _change(model, edit)
+    if inertial:
+        try:
+            mujoco.mj_setConst(model, scratch)
+        except mujoco.FatalError as error:
+            raise InputError(f"MuJoCo refuses the edited model: {error}") from None
+
+
+def _change(model: mujoco.MjModel, edit: Edit) -> None:
+    match edit.kind:
+        case "motor":
+            scale_motors(model, edit.target, _value(edit))
+        case "lock":
+            # Great inertia and damping hold a joint where it is, and leave the state's size alone.
+            dofs = model.dof_jntid == find(model, "joint", edit.target)
+            model.dof_armature[dofs] = _LOCK_ARMATURE
+            model.dof_damping[dofs] = _LOCK_ARMATURE / (2 * model.opt.timestep)
+        case "mass":
+            links = (
+                range(model.nbody) if edit.target is None else [find(model, "body", edit.target)]
+            )
+            moving = [link for link in links if model.body_treeid[link] >= 0]
+            model.body_mass[moving] *= _value(edit)
+            model.body_inertia[moving] *= _value(edit)
+        case "friction" if edit.target is None:
+            scale_all_friction(model, _value(edit))
+        case "friction":
+            scale_friction(model, find(model, "geom", edit.target), _value(edit))
+        case "gravity":
+            model.opt.gravity[:] *= _value(edit)
+        case "slope":
+            # Tilting gravity backwards is the same as tilting the ground up.
+            angle = math.radians(_value(edit))
+            cos, sin = math.cos(angle), math.sin(angle)
+            x, y, z = model.opt.gravity
+            model.opt.gravity[:] = cos * x + sin * z, y, cos * z - sin * x
+        case "limb" | "blind":  # limbs are scaled first, all together; the rollout blinds
+            pass
+        case _:
+            assert_never(edit.kind)
+
+
+def _value(edit: Edit) -> float:
+    assert isinstance(edit.value, int | float), "a range is drawn before it is applied"
+    return edit.value
