@@ -2,22 +2,27 @@
 
 import functools
 import itertools
+import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import EngFormatter
 
-from metahebb.runs.folder import Run
+from metahebb.config import Config
+from metahebb.errors import printable
+from metahebb.runs.folder import Row
 from metahebb.system.files import replacing
 
 # Okabe and Ito's palette, less its yellow, which is faint on white.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 DIVERGING = "RdBu_r"
+_COLUMNS = 4  # of a legend
 STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
@@ -30,6 +35,15 @@ STYLE: Any = {
     "savefig.dpi": 130,
     "text.parse_math": False,  # a $ in a user's name is text
 }
+
+
+class Trained(Protocol):
+    """What a learning curve needs of a run."""
+
+    @property
+    def config(self) -> Config: ...
+    @property
+    def metrics(self) -> list[Row]: ...
 
 
 def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
@@ -57,18 +71,19 @@ def line_styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 def add_legend(figure: Figure, looks: Mapping[str, dict[str, Any]]) -> None:
     lines = [mpl.lines.Line2D([], [], **look) for look in looks.values()]
-    figure.legend(lines, list(looks), loc="outside upper center", ncols=min(len(looks), 4))
+    place = "outside upper center" if figure.get_layout_engine() else "upper center"
+    figure.legend(lines, list(map(printable, looks)), loc=place, ncols=min(len(looks), _COLUMNS))
 
 
 @styled
-def learning_curves(groups: Mapping[str, Run | Sequence[Run]], window: int = 1) -> Figure:
+def learning_curves(groups: Mapping[str, Trained | Sequence[Trained]], window: int = 1) -> Figure:
     """Fitness, and the agent's own score, against steps and time. A group shares a colour.
 
     Each point is the mean of the `window` values around it.
     """
-    from scipy.ndimage import uniform_filter1d
-
-    grouped = {name: [runs] if isinstance(runs, Run) else runs for name, runs in groups.items()}
+    grouped = {
+        name: runs if isinstance(runs, Sequence) else [runs] for name, runs in groups.items()
+    }
     curves = [(name, run.metrics) for name, runs in grouped.items() for run in runs]
     fitness = {run.config.task.fitness for runs in grouped.values() for run in runs}
     by_distance = fitness == {"distance"}
@@ -79,13 +94,18 @@ def learning_curves(groups: Mapping[str, Run | Sequence[Run]], window: int = 1) 
         panels[score] = (
             f"agent on seen bodies, stock env\n({'distance, m' if by_distance else 'return'})"
         )
-    figure = Figure((8.5, 0.4 + 2.6 * len(panels)))
-    axes = figure.subplots(len(panels), 2, squeeze=False, sharex="col", sharey="row")
+    # Every run ends by drawing this, and to solve for a layout would draw it all twice more.
+    legend = 0.2 + 0.2 * math.ceil(len(grouped) / _COLUMNS)
+    height = legend + 2.6 * len(panels)
+    figure = Figure((8.5, height), layout="none")
+    margins = {"left": 0.115, "right": 0.975, "bottom": 0.5 / height, "top": 1 - legend / height}
+    grid = figure.add_gridspec(len(panels), 2, wspace=0.06, hspace=0.1, **margins)
+    axes = grid.subplots(squeeze=False, sharex="col", sharey="row")
     looks = line_styles(list(grouped))
     for (by_steps, by_time), (column, label) in zip(axes, panels.items(), strict=True):
         for name, rows in curves:
             known = [row for row in rows if row[column] is not None]
-            values = uniform_filter1d([float(row[column]) for row in known], window)
+            values = _smoothed([float(row[column]) for row in known], window)
             look = looks[name] | {"lw": 1.1, "marker": "." if len(known) < 40 else None}
             by_steps.plot([row["env_steps"] for row in known], values, **look)
             by_time.plot([row["seconds"] / 60 for row in known], values, **look)
@@ -95,3 +115,11 @@ def learning_curves(groups: Mapping[str, Run | Sequence[Run]], window: int = 1) 
     axes[-1, 1].set_xlabel("wall time (minutes)")
     add_legend(figure, looks)
     return figure
+
+
+def _smoothed(values: list[float], window: int) -> np.ndarray:
+    """Each end is mirrored."""
+    if not values:
+        return np.zeros(0)
+    padded = np.pad(values, (window // 2, (window - 1) // 2), "symmetric")
+    return np.convolve(padded, np.ones(window), "valid") / window

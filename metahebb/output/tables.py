@@ -6,7 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-Rows = Sequence[Sequence[str]]
+from metahebb.errors import printable
+
+type Rows = Sequence[Sequence[str]]
 
 _SPLITS = {"seen": "seen", "validation": "unseen (validation)", "test": "unseen (test)"}
 _LATEX = {
@@ -45,14 +47,21 @@ def score_rows(evaluation: dict[str, Any]) -> list[list[str]]:
             "" if deviation is None else f" ± {number(deviation)}"
         )
 
+    def still(name: str) -> list[str]:
+        """Older runs have no such score."""
+        return [number(body.get("zero_action", {}).get(name)) for body in bodies.values()]
+
     columns = {
         "body": list(bodies),
         "split": [_SPLITS[body["split"]] for body in bodies.values()],
         "distance (m)": [spread(body, "distance") for body in bodies.values()],
+        "zero-action m": still("distance"),
         "return": [spread(body, "return") for body in bodies.values()],
+        "zero-action return": still("return"),
         "steps": [f"{body['steps_mean']:,.0f}" for body in bodies.values()],
         "m/s": [number(body["speed_mean"]) for body in bodies.values()],
         "failed": [str(body["failed"] or "-") for body in bodies.values()],
+        "note": ["ends before its edit" if "edit_too_late" in b else "-" for b in bodies.values()],
     }
     kept = {title: cells for title, cells in columns.items() if set(cells) != {"-"}}
     return [list(kept), *map(list, zip(*kept.values(), strict=True))]
@@ -70,9 +79,13 @@ def to_csv(rows: Sequence[dict[str, Any]]) -> str:
     return text.getvalue()
 
 
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
 def markdown_text(text: str) -> str:
     # A bracket needs no escape unless it makes a link.
-    return re.sub(r"([\\`*_<>|&$~]|(?<=\])[(\[])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\`*_<>|&$~]|(?<=\])[(\[])", r"\\\1", _one_line(text))
 
 
 def to_markdown(rows: Rows) -> str:
@@ -84,8 +97,7 @@ def to_markdown(rows: Rows) -> str:
 
 def to_latex(rows: Rows) -> str:
     header, *body = (
-        " & ".join("".join(_LATEX.get(c, c) for c in " ".join(cell.split())) for cell in row)
-        + r" \\"
+        " & ".join("".join(_LATEX.get(c, c) for c in _one_line(cell)) for cell in row) + r" \\"
         for row in rows
     )
     begin = rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from metahebb.errors import printable
 from metahebb.output.plots import DIVERGING, add_legend, line_styles, styled
 
 
@@ -56,8 +57,10 @@ def principal_components(points: np.ndarray, count: int) -> tuple[np.ndarray, np
     """Each row's first `count` coordinates, and the share of the variance along each."""
     from scipy.sparse.linalg import svds
 
-    centred = np.nan_to_num(points - points.mean(0), posinf=0, neginf=0).astype(float)
-    total = (centred**2).sum()
+    centred = points.astype(float)
+    centred -= centred.mean(0)
+    np.nan_to_num(centred, copy=False, posinf=0, neginf=0)
+    total = np.vdot(centred, centred)
     coordinates, shares = np.zeros((len(points), count)), np.zeros(count)
     if total > 0:
         small = min(centred.shape) <= 2 * count
@@ -132,7 +135,7 @@ def bodies_by_arm(scores: Mapping[str, Mapping[str, Sequence[float]]], label: st
             y = bodies.index(body) - 0.4 + height * (index + 0.5)
             axis.barh(y, np.mean(seeds), height * 0.9, color=looks[arm]["color"], alpha=0.35)
             axis.plot(seeds, [y] * len(seeds), ".", ms=4, color=looks[arm]["color"])
-    axis.set_yticks(range(len(bodies)), bodies)
+    axis.set_yticks(range(len(bodies)), list(map(printable, bodies)))
     axis.set(xlabel=label, ylim=(len(bodies) - 0.5, -0.5))
     add_legend(figure, looks)
     return figure

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
+import numpy as np
 from matplotlib.figure import Figure
 
 from metahebb.config import FROM_PYTHON, Probe
 from metahebb.config.specs import Spec
-from metahebb.errors import InputError
+from metahebb.errors import InputError, printable
 from metahebb.output import plots
-from metahebb.output.tables import score_rows
+from metahebb.output.tables import Rows, score_rows
 from metahebb.parallel.workers import Workers
 from metahebb.policy.plasticity import Rule
 from metahebb.reports.figures import (
@@ -26,22 +27,26 @@ from metahebb.reports.figures import (
 from metahebb.rollout.episodes import masked
 from metahebb.runs.folder import Run
 from metahebb.scoring.evaluation import summarise
-from metahebb.scoring.recording import record_life
+from metahebb.scoring.recording import sketch_life
 from metahebb.scoring.requests import make_scorer
 from metahebb.scoring.scorer import Scorer
 from metahebb.studies.comparison import INDEX, Comparison
 from metahebb.system.files import write_text
+from metahebb.system.limits import require_room
 
 _SHOWN_BODIES = 3
 _FREEZE_STEPS = (0, 3, 10, 30, 100, 300)
 _FREEZE_EPISODES = 3
+# Of a life's weights the figures keep this many numbers, or else this many steps.
+_KEPT_NUMBERS, _FEWEST_KEPT = 2**22, 16
+_EARLY_STEP = 10
 
 
 class Section(NamedTuple):
     title: str
     note: str = ""
     image: str = ""
-    rows: Any = ()
+    rows: Rows = ()
     code: str = ""
 
 
@@ -114,16 +119,9 @@ def _look_inside(page: _Page, name: str, scorer: Scorer, bodies: list[str], pool
     page.figure("coefficients", f"The genome of {name}", "All layers together.", figure)
     if agent.config.policy.kind != "plastic":
         return
-    lives = {body: record_life(scorer, body, 0, Probe()) for body in bodies}
-    first = lives[bodies[0]]
-    last = len(first.reward)
-    figure = weights_over_life(first.moments(0, 10, last // 2, last), first.reward)
-    page.figure("weights", "Weights over a life", f"One life in the body {bodies[0]}.", figure)
-    paths = weight_paths({body: life.weights for body, life in lives.items()})
-    figure = weight_trajectories(*paths)
-    page.figure("pca", "Where the weights go", "One life in each body, from one birth.", figure)
+    _draw_weights(page, scorer, bodies)
 
-    life = scorer.facts.steps
+    life = max(scorer.steps(scorer.body(body, 0, Probe()), Probe()) for body in bodies)
     steps = [*(step for step in _FREEZE_STEPS if step < life), life]
     probes = [Probe(freeze=step) for step in steps]
     scores = scorer.sweep(bodies, probes, range(_FREEZE_EPISODES), pool)
@@ -133,6 +131,25 @@ def _look_inside(page: _Page, name: str, scorer: Scorer, bodies: list[str], pool
     figure = freeze_curve(steps, dict(zip(bodies, values, strict=True)), label)
     note = "The weights stop changing at the step shown, and the life goes on. A dot is an episode."
     page.figure("freeze", "Freezing plasticity", note, figure)
+
+
+def _draw_weights(page: _Page, scorer: Scorer, bodies: list[str]) -> None:
+    synapses = scorer.agent.policy.synapses
+    most = max(_FEWEST_KEPT, _KEPT_NUMBERS // synapses)
+    # Each number is held as recorded, twice as it is joined to the rest, and in double precision.
+    needed = (4 + 8 + 8) * synapses * (most + 2) * len(bodies)
+    require_room(needed, "the figures of this agent's weights", "use a machine with more memory")
+    lives = {}
+    for body in bodies:
+        kept, rewards = sketch_life(scorer, body, most, also=[_EARLY_STEP])
+        if not lives:
+            last = len(rewards)
+            steps = {min(kept, key=lambda s: abs(s - t)) for t in (0, _EARLY_STEP, last // 2, last)}
+            figure = weights_over_life({step: kept[step] for step in sorted(steps)}, rewards)
+            page.figure("weights", "Weights over a life", f"One life in the body {body}.", figure)
+        lives[body] = [np.stack(layer) for layer in zip(*kept.values(), strict=True)]
+    figure = weight_trajectories(*weight_paths(lives))
+    page.figure("pca", "Where the weights go", "One life in each body, from one birth.", figure)
 
 
 class _Page:
@@ -155,10 +172,12 @@ class _Page:
             f"After {evaluation['generation']} generations: mean ± standard deviation of "
             f"{episodes} episodes in the stock env."
         )
+        if any("zero_action" in body for body in evaluation["bodies"].values()):
+            note += " The zero-action baseline is one episode with every output at zero."
         self.add(Section(f"Bodies of {name}", note, rows=score_rows(evaluation)))
 
     def write(self, title: str) -> Path:
         text = Path(__file__).with_name("report.html.jinja").read_text("utf-8")
         page = jinja2.Template(text, autoescape=True).render(title=title, sections=self._sections)
-        write_text(self._folder / "report.html", page)
+        write_text(self._folder / "report.html", printable(page))
         return self._folder / "report.html"

@@ -4,10 +4,12 @@ import itertools
 import math
 import os
 import subprocess
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import imageio_ffmpeg
 import matplotlib as mpl
@@ -16,13 +18,15 @@ from PIL import Image, ImageDraw, ImageFont
 
 from metahebb.config import Probe
 from metahebb.config.specs import Spec
-from metahebb.errors import InputError, RunError
+from metahebb.errors import InputError, RunError, printable
 from metahebb.output.tables import number
 from metahebb.policy.plasticity import Rule
 from metahebb.reports.camera import Camera
+from metahebb.rollout.host import HostRollout
 from metahebb.scoring.recording import follow
 from metahebb.scoring.requests import AgentLike, Bodies, ProbeLike, as_probe, make_scorer
 from metahebb.scoring.scorer import Scorer
+from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
 from metahebb.system.files import partial_file
 from metahebb.system.watchdog import watchdog
 from metahebb.tasks.guards import simulating
@@ -54,8 +58,8 @@ def render(
     By default it shows the first three bodies, and goes to video.mp4 in the run folder.
     """
     if out is None:
-        in_run = isinstance(agent, str | os.PathLike) and Path(agent).is_dir()
-        out = Path(agent if in_run else "", "video.mp4")  # type: ignore[arg-type]
+        home = agent if isinstance(agent, str | os.PathLike) and Path(agent).is_dir() else ""
+        out = Path(home, "video.mp4")
     path, probe = Path(out), as_probe(probe)
     kind = path.suffix.lower()
     if kind not in _FORMATS:
@@ -64,27 +68,46 @@ def render(
         raise InputError(f"size should be from 64 to 2048 pixels, not {size}")
     scorer, names = make_scorer(agent, bodies, test=test, probe=probe, env=env, rule=rule)
     names = names if bodies else names[:_DEFAULT_BODIES]
-    rate = 1 / scorer.facts.dt if scorer.facts.dt else scorer.facts.fps
-    stride = math.ceil(rate / _MOST_FPS[kind] - 1e-6)
+    dts = [scorer.timing(scorer.body(name, seed, probe)).dt for name in names]
+    rates = [1 / dt if dt else scorer.facts.fps for dt in dts]  # steps a second
+    fps = rates[0] / math.ceil(rates[0] / _MOST_FPS[kind] - 1e-6)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with simulating(scorer.task.timeout), ExitStack() as stack:
+    with simulating(scorer.task.timeout), tempfile.TemporaryFile(dir=path.parent) as reel:
+        # One life at a time, because a user's envs may share one world.
         films = [
-            stack.enter_context(closing(_film(scorer, name, seed, probe, size, stride)))
-            for name in names
+            _stored(_film(scorer, name, seed, probe, size, fps / rate), reel)
+            for name, rate in zip(names, rates, strict=True)
         ]
-        _encode(_side_by_side(films), path, rate / stride)
+        _encode(_side_by_side(films), path, fps)
     return path
 
 
-def _film(scorer: Scorer, body: str, seed: int, probe: Probe, size: int, stride: int) -> Any:
+def _stored(panels: Iterable[Image.Image], reel: IO[bytes]) -> Iterator[Image.Image]:
+    """Write all the panels to the end of `reel` now, and read them back one by one."""
+    places = []
+    for panel in panels:
+        packed = zlib.compress(panel.tobytes(), 1)
+        places.append((reel.seek(0, os.SEEK_END), reel.write(packed), panel.size))
+
+    def read(start: int, length: int, size: tuple[int, int]) -> Image.Image:
+        watchdog.feed()
+        reel.seek(start)
+        return Image.frombytes("RGB", size, zlib.decompress(reel.read(length)))
+
+    return itertools.starmap(read, places)
+
+
+def _film(
+    scorer: Scorer, body: str, seed: int, probe: Probe, size: int, frames_a_step: float
+) -> Iterator[Image.Image]:
     """One body's panels: the view, the weights and a caption."""
     letters = max(12, size // 22)
     font = ImageFont.load_default(letters)
-    title = f"{body} ({'seen' if scorer.task.bodies[body].split == 'seen' else 'unseen'})"
+    title = printable(f"{body} ({'seen' if scorer.split(body) == 'seen' else 'unseen'})", keep="")
     kwargs = {} if scorer.facts.models else {"render_mode": "rgb_array"}
-    limits: Any = 0.0
+    steps, limits = scorer.steps(scorer.body(body, seed, probe), probe), np.zeros(1)
 
-    def panel(age: int, rollout: Any) -> Image.Image:
+    def panel(age: int, rollout: HostRollout) -> Image.Image:
         nonlocal limits
         weights, totals = rollout.lanes.weights(0), rollout.simulator.totals(0)
         sizes = [np.abs(np.nan_to_num(matrix)).max() for matrix in weights]
@@ -98,20 +121,23 @@ def _film(scorer: Scorer, body: str, seed: int, probe: Probe, size: int, stride:
             image.paste(tile, (size + 2, top + layer * height))
         known = math.isfinite(totals.distance)
         score = f"{totals.distance:.1f} m" if known else f"return {number(totals.reward)}"
-        score += ", ended" if rollout.ending and age < (probe.steps or scorer.facts.steps) else ""
+        score += ", ended" if rollout.ending and age < steps else ""
         pen = ImageDraw.Draw(image)
         pen.text((4, top - 3 * letters // 2), title, "black", font, anchor="ls")
         pen.text((4, top - 4), f"step {age}:  {score}", "black", font, anchor="ls")
         pen.text((size + size // 6, top - 4), "weights", "black", font, anchor="ms")
         return image
 
-    with closing(follow(scorer, body, seed, probe, **kwargs)) as life:  # type: ignore[type-var]
-        rollout: Any = next(life)
+    with closing(follow(scorer, body, seed, probe, **kwargs)) as life:
+        rollout, shown = next(life), 0
+        assert isinstance(rollout.simulator, GymnasiumSimulator)
         with closing(Camera(rollout.simulator.env(0), size)) as camera:
             yield panel(0, rollout)
             for age, _ in enumerate(life, 1):
-                if age % stride == 0 or rollout.ending:
-                    yield panel(age, rollout)
+                due = int(age * frames_a_step + 1e-6)
+                if due > shown or rollout.ending:
+                    yield from [panel(age, rollout)] * max(1, due - shown)
+                    shown = due
 
 
 def _heat_map(matrix: np.ndarray, limit: float) -> Image.Image:
@@ -125,8 +151,8 @@ def _side_by_side(films: list[Iterator[Image.Image]]) -> Iterator[Image.Image]:
     for panels in itertools.zip_longest(*films):
         if frame is None:
             width, height = panels[0].size
-            shape = (width * columns, height * math.ceil(len(films) / columns))
-            frame = Image.new("RGB", tuple(side + side % 2 for side in shape), "white")  # type: ignore[arg-type]
+            across, down = width * columns, height * math.ceil(len(films) / columns)
+            frame = Image.new("RGB", (across + across % 2, down + down % 2), "white")
         for index, panel in enumerate(panels):
             if panel is not None:
                 frame.paste(panel, (index % columns * width, index // columns * height))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from metahebb.bodies.schedule import strikes_within
 from metahebb.config import Probe
 from metahebb.config.specs import Spec
 from metahebb.config.validation import plain
@@ -13,6 +14,7 @@ from metahebb.errors import InputError
 from metahebb.parallel.workers import Workers, worker_count
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.episodes import masked
+from metahebb.scoring.baseline import zero_action_scores
 from metahebb.scoring.requests import AgentLike, Bodies, ProbeLike, as_probe, make_scorer
 from metahebb.scoring.scorer import Scorer
 
@@ -67,23 +69,29 @@ def summarise(
         raise InputError(f"episodes should be from 1 to {MOST_EPISODES:,}, not {episodes}")
     seeds = range(seed, seed + episodes)
     scores = scorer.sweep(names, [probe], seeds, workers)[:, 0]
+    firsts = [scorer.body(name, seed, probe) for name in names]
+    lives = [(body, scorer.steps(body, probe)) for body in firsts]
+    baselines = zero_action_scores(scorer.plan, lives, seed, workers)
+    bodies = {}
+    for name, rows, baseline, life in zip(names, scores, baselines, lives, strict=True):
+        dts = [scorer.timing(scorer.body(name, each, probe)).dt or math.nan for each in seeds]
+        summary = _describe(rows, seeds, np.array(dts))
+        bodies[name] = {"split": scorer.split(name), "zero_action": baseline} | summary
+        if not strikes_within(*life):  # an inherited body, in a task that has shortened its lives
+            bodies[name]["edit_too_late"] = True
     return {
         "generation": scorer.agent.generation,
         "probe": None if probe == Probe() else plain(probe),
-        "bodies": {
-            name: {"split": scorer.task.bodies[name].split}
-            | _describe(rows, seeds, scorer.facts.dt)
-            for name, rows in zip(names, scores, strict=True)
-        },
+        "bodies": bodies,
     }
 
 
-def _describe(scores: np.ndarray, seeds: range, dt: float | None) -> dict[str, Any]:
+def _describe(scores: np.ndarray, seeds: range, dts: np.ndarray) -> dict[str, Any]:
     """A failed episode has no score, and is counted instead."""
     failed = scores["failed"]
     columns = {name: masked(scores, name) for name in ("return", "distance")}
     columns["steps"] = scores["steps"]
-    columns["speed"] = columns["distance"] / (np.maximum(scores["steps"], 1) * (dt or math.nan))
+    columns["speed"] = columns["distance"] / (np.maximum(scores["steps"], 1) * dts)
     summary: dict[str, Any] = {}
     for name, values in columns.items():
         known = values[np.isfinite(values)]

@@ -1,6 +1,7 @@
 """Record one life, step by step."""
 
-from collections.abc import Generator
+from collections.abc import Collection, Generator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,12 +9,11 @@ import numpy as np
 
 from metahebb.config import Probe
 from metahebb.config.specs import Spec
-from metahebb.errors import InputError
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.host import HostRollout
 from metahebb.scoring.requests import AgentLike, ProbeLike, as_probe, make_scorer
 from metahebb.scoring.scorer import Scorer
-from metahebb.system.limits import available_memory
+from metahebb.system.limits import require_room
 from metahebb.tasks.guards import simulating
 
 
@@ -58,25 +58,49 @@ def record(
 
 
 def record_life(scorer: Scorer, body: str, seed: int, probe: Probe) -> Life:
-    needed = 8 * scorer.agent.policy.synapses * (probe.steps or scorer.facts.steps)
-    if needed > available_memory():
-        raise InputError(f"this life's weights need {needed / 1e9:.0f} GB; record fewer steps")
-    weights, steps = [], []
+    policy, most = scorer.agent.policy, scorer.steps(scorer.body(body, seed, probe), probe)
+    neurons = policy.spaces.size + sum(sum(shape) for shape in policy.shapes)
+    needed = 4 * (policy.synapses + 2 * neurons) * (most + 1)
+    require_room(needed, f"a record of {most:,} steps", "record fewer, with probe.steps")
+    # Filled in place: a list of steps would double the memory when it is stacked.
+    weights = [np.empty((most + 1, *shape), np.float32) for shape in policy.shapes]
+    steps = []
     with simulating(scorer.task.timeout):
         for age, rollout in enumerate(follow(scorer, body, seed, probe)):
-            weights.append(rollout.lanes.weights(0))
+            for layer, matrix in zip(weights, rollout.lanes.weights(0), strict=True):
+                layer[age] = matrix
             if age:
                 activity = [np.array(layer)[0] for layer in rollout.lanes.activity]
                 simulator = rollout.simulator
                 steps.append((activity, simulator.reward[0], simulator.totals(0).distance))
-    activity, reward, position = zip(*steps, strict=True)
+    activities, reward, position = zip(*steps, strict=True)
     return Life(
-        [np.stack(layer) for layer in zip(*weights, strict=True)],
-        [np.stack(layer) for layer in zip(*activity, strict=True)],
+        [layer[: len(steps) + 1] for layer in weights],
+        [np.stack(layer) for layer in zip(*activities, strict=True)],
         np.array(reward),
         np.array(position),
         bool(rollout.outcome.scores["failed"][0]),
     )
+
+
+def sketch_life(
+    scorer: Scorer, body: str, most: int, also: Collection[int] = ()
+) -> tuple[dict[int, tuple[np.ndarray, ...]], np.ndarray]:
+    """One life's rewards, and its weights at no more than `most` evenly spaced steps.
+
+    The weights at the last step and at those in `also` are kept as well.
+    """
+    kept, rewards, stride = dict[int, tuple[np.ndarray, ...]](), [], 1
+    with simulating(scorer.task.timeout):
+        for age, rollout in enumerate(follow(scorer, body, 0, Probe())):
+            if age:
+                rewards.append(rollout.simulator.reward[0])
+            if age // stride >= most:  # how long the life will be is not known until it ends
+                stride *= 2
+                kept = {step: w for step, w in kept.items() if step % stride == 0 or step in also}
+            if age % stride == 0 or age in also or rollout.ending:
+                kept[age] = rollout.lanes.weights(0)
+    return kept, np.array(rewards)
 
 
 def follow(
@@ -84,14 +108,11 @@ def follow(
 ) -> Generator[HostRollout]:
     """Live one episode in this process, and pause at birth and after each step."""
     trial = scorer.trial(body, seed, probe)
+    steps = scorer.steps(trial.body, probe)
     trial = trial._replace(body=replace(trial.body, kwargs=trial.body.kwargs | env_kwargs))
     lanes = replace(scorer.plan, probed=trial.controls is not None).make_lanes(recorded=True)
-    simulator = scorer.make_simulator(fresh=True)
-    block = scorer.block(trial, probe.steps or scorer.facts.steps)
-    try:
-        rollout = HostRollout(scorer.task, lanes, simulator, block)
+    with closing(scorer.make_simulator()) as simulator:
+        rollout = HostRollout(scorer.task, lanes, simulator, scorer.block(trial, steps))
         yield rollout
         for _ in rollout:
             yield rollout
-    finally:
-        simulator.close()

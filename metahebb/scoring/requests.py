@@ -72,7 +72,9 @@ def make_scorer(
     if agent.spaces.action != found.spaces.action:
         raise InputError(f"the agent acts in {agent.spaces.action}, not {found.spaces.action}")
     config, facts = replace(agent.config, task=task), replace(found, spaces=agent.spaces)
-    return Scorer(agent, Plan(config, facts, factory, agent.rule)), chosen
+    scorer = Scorer(agent, Plan(config, facts, factory, agent.rule))
+    scorer.check(chosen, {*names, *added}, probe)
+    return scorer, chosen
 
 
 def as_probe(probe: ProbeLike) -> Probe:

@@ -1,27 +1,36 @@
 """Put an agent in its stock env, under any probe, for scores, records and video."""
 
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 
-from metahebb.bodies.schedule import sample, spliced
-from metahebb.config import FIRST_TRAINING_SEED, Probe, TaskConfig
+from metahebb.bodies.checking import require_effect
+from metahebb.bodies.schedule import extremes, sample, spliced
+from metahebb.config import FIRST_TRAINING_SEED, Body, Probe, TaskConfig
 from metahebb.errors import InputError, unknown
 from metahebb.parallel.workers import Workers
 from metahebb.policy import plasticity
 from metahebb.policy.numerics import birth_key, default_numerics
 from metahebb.policy.probes import controls
-from metahebb.rollout.episodes import Block, Trial
+from metahebb.rollout.episodes import SCORES, Block, Trial
 from metahebb.rollout.host import HostRollout
 from metahebb.rollout.lanes import Lanes
 from metahebb.rollout.plan import Plan
 from metahebb.rollout.runner import EpisodeRunner
 from metahebb.runs.agent import Agent
+from metahebb.scoring.probe_checks import require_action
+from metahebb.scoring.splits import shown_split
+from metahebb.scoring.timing import Timings
 from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
 from metahebb.tasks.envs import EnvMaker
 from metahebb.tasks.guards import simulating
+
+# Each probed trial carries a set of weights, and those that are held at once have this many.
+_MOST_GRAFTED = 2**25
 
 
 class Scorer:
@@ -30,16 +39,51 @@ class Scorer:
     def __init__(self, agent: Agent, plan: Plan) -> None:
         self.agent, self.plan = agent, plan.for_scoring()
         self.task, self.facts = self.plan.config.task, self.plan.facts
+        self._make = EnvMaker(self.task, self.plan.env)
+        self.timing = Timings(self._make, self.facts)
 
     def bodies(self, names: Sequence[str] | None, *, test: bool) -> list[str]:
         return select_bodies(self.task, names, test)
 
-    def trial(self, name: str, seed: int, probe: Probe) -> Trial:
+    def split(self, name: str) -> str:
+        return shown_split(self.agent.config.task, self.task, name)
+
+    def check(self, chosen: Sequence[str], asked: Collection[str], probe: Probe) -> None:
+        """Refuse a probe, or an edit of a body in `asked`, that would change nothing."""
+
+        def longest(name: str) -> int:
+            return max(self.steps(body, probe) for body in extremes(self.task.bodies[name]))
+
+        if probe != Probe():
+            for name in chosen:
+                require_action(probe, self.agent.policy, longest(name))
+        lengths = {name: longest(name) for name in chosen if name in asked}
+        if probe.change is not None:
+            if {self.task.bodies[name].edits for name in chosen} == {
+                self.task.bodies[probe.change].edits
+            }:
+                raise InputError(f'the body is already "{probe.change}", so it cannot change')
+            lengths[probe.change] = longest(chosen[0])
+        donor = [] if probe.transplant is None else [(probe.transplant, probe.freeze or 1)]
+        with simulating(self.task.timeout):
+            for name, steps in [*lengths.items(), *donor]:
+                require_effect(self._make, name, steps)
+
+    def body(self, name: str, seed: int, probe: Probe) -> Body:
+        """As it is drawn for this seed, and as the probe changes it."""
         if not 0 <= seed < FIRST_TRAINING_SEED:
             raise InputError(f"the seed should be from 0 to {FIRST_TRAINING_SEED - 1}, not {seed}")
         body = sample(self.task.bodies[name], seed)
-        if probe.change is not None and probe.change_at is not None:
-            body = spliced(body, sample(self.task.bodies[probe.change], seed), probe.change_at)
+        if probe.change is None or probe.change_at is None:
+            return body
+        return spliced(body, sample(self.task.bodies[probe.change], seed), probe.change_at)
+
+    def steps(self, body: Body, probe: Probe) -> int:
+        """The length of a life in a drawn body."""
+        return probe.steps or self.timing(body).steps
+
+    def trial(self, name: str, seed: int, probe: Probe) -> Trial:
+        body = self.body(name, seed, probe)
         if not _touches_network(probe):
             return Trial(body, seed)
         policy, graft = self.agent.policy, None
@@ -61,37 +105,48 @@ class Scorer:
         """The weights of `donor` at the probe's freeze, or at its death if that comes sooner."""
         growth = Probe(freeze=probe.freeze, birth=probe.birth, birth_scale=probe.birth_scale)
         block = self.block(self.trial(donor, seed, growth), probe.freeze or 1)
-        with simulating(self.task.timeout):
-            lanes, simulator = self._donor
-            history = [lanes.weights(0) for _ in HostRollout(self.task, lanes, simulator, block)]
-        if probe.average:
-            return tuple(np.mean(layer, axis=0) for layer in zip(*history, strict=True))
-        return history[-1]
+        lanes, lived = self._donor_lanes, 0
+        total = [np.zeros(shape, np.float32) for shape in self.agent.policy.shapes]
+        with simulating(self.task.timeout), closing(self.make_simulator()) as simulator:
+            for _ in HostRollout(self.task, lanes, simulator, block):
+                lived += 1
+                if probe.average:
+                    total = [a + b for a, b in zip(total, lanes.weights(0), strict=True)]
+        return tuple(layer / lived for layer in total) if probe.average else lanes.weights(0)
 
     @functools.cached_property
-    def _donor(self) -> tuple[Lanes, GymnasiumSimulator]:
-        return replace(self.plan, probed=True).make_lanes(), self.make_simulator()
+    def _donor_lanes(self) -> Lanes:
+        return replace(self.plan, probed=True).make_lanes()
 
-    def make_simulator(self, *, fresh: bool = False) -> GymnasiumSimulator:
-        make = EnvMaker(self.task, self.plan.env)
-        return GymnasiumSimulator(make, self.plan.spaces, 1, fresh=fresh or self.facts.fresh)
+    def make_simulator(self) -> GymnasiumSimulator:
+        return GymnasiumSimulator(self._make, self.plan.spaces, 1, fresh=True)
 
     def block(self, trial: Trial, steps: int) -> Block:
         return Block(self.agent.genome[None], [trial], range(1), steps, self.agent.normaliser)
 
     def play(
-        self, trials: Sequence[Trial], steps: int | None, workers: Workers | None
+        self, trials: Iterable[Trial], steps: int | None, workers: Workers | None
     ) -> np.ndarray:
-        """The scores of the trials, all of which are probed or none."""
-        runner = EpisodeRunner(replace(self.plan, probed=trials[0].controls is not None), workers)
+        """The scores of trials that are all probed, or none. Unset, `steps` is each body's own."""
         genome, normaliser = self.agent.genome[None], self.agent.normaliser
-        return runner.play(genome, trials, steps or self.facts.steps, normaliser).scores
+        runner, parts = None, []
+        at_once = max(workers.count if workers else 1, _MOST_GRAFTED // self.agent.policy.synapses)
+        for batch in itertools.batched(trials, at_once, strict=False):
+            probed = batch[0].controls is not None
+            runner = runner or EpisodeRunner(replace(self.plan, probed=probed), workers)
+            lengths = np.array([steps or self.timing(trial.body).steps for trial in batch])
+            parts.append(scores := np.zeros(len(batch), SCORES))
+            for length in np.unique(lengths).tolist():
+                rows = np.flatnonzero(lengths == length)
+                alike = [batch[row] for row in rows]
+                scores[rows] = runner.play(genome, alike, length, normaliser).scores
+        return np.concatenate(parts)
 
     def sweep(
         self, bodies: Sequence[str], probes: Sequence[Probe], seeds: range, workers: Workers | None
     ) -> np.ndarray:
         """The scores by body, probe and seed. The first probe sets the length of a life."""
-        trials = [self.trial(b, seed, probe) for b in bodies for probe in probes for seed in seeds]
+        trials = (self.trial(b, seed, probe) for b in bodies for probe in probes for seed in seeds)
         return self.play(trials, probes[0].steps, workers).reshape(len(bodies), len(probes), -1)
 
 

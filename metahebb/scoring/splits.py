@@ -1,9 +1,11 @@
 """Whether a scored body is one that the agent was trained on."""
 
+import math
 from pathlib import Path
 
 import gymnasium as gym
 
+from metahebb.bodies.schedule import strikes_within
 from metahebb.config import Body, TaskConfig
 
 
@@ -12,7 +14,8 @@ def shown_split(trained: TaskConfig, scored: TaskConfig, name: str) -> str:
     body = scored.bodies[name]
     if body.split != "seen":
         return body.split
-    met = [_identity(trained, seen) for seen in trained.seen.values()]
+    steps = trained.episode_steps or math.inf
+    met = [_identity(trained, b) for b in trained.seen.values() if strikes_within(b, steps)]
     # The user's own code may be named in several ways: by file, by module or as an object.
     other_env = trained.env != scored.env and all(t.env in gym.registry for t in (trained, scored))
     return "seen" if _identity(scored, body) in met and not other_env else "validation"

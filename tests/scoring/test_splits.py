@@ -20,3 +20,10 @@ TRAINED = TaskConfig("Ant-v5", {"xml_file": "/run/a.xml"}, bodies={"heavy": HEAV
 def test_only_a_body_that_training_met_is_seen(env, file, body, split):
     scored = TaskConfig(env, {"xml_file": file}, bodies={"heavy": body})
     assert shown_split(TRAINED, scored, "heavy") == split
+
+
+@pytest.mark.parametrize(("steps", "split"), [(30, "validation"), (31, "seen")])
+def test_a_body_is_not_seen_if_training_ended_before_its_edit(steps, split):
+    late = Body("seen", (Edit("motor", None, 0, at=30),))
+    task = TaskConfig("Ant-v5", bodies={"late": late}, episode_steps=steps)
+    assert shown_split(task, task.for_scoring(), "late") == split

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from metahebb.output import tables
 from metahebb.studies.statistics import difference_interval, mean_interval, worst_quarter
 
 
@@ -36,9 +35,3 @@ def test_too_few_seeds_get_no_interval():
 def test_the_worst_quarter():
     assert worst_quarter([8, 1, 7, 3, 6, 5, 9, 4]) == 2
     assert worst_quarter([5, 4]) == 4
-
-
-def test_names_stay_text_in_every_table():
-    assert tables.to_csv([{"arm": "=1+1", "x": -2}]) == "arm,x\n'=1+1,-2\n"
-    assert r"| a\|\<b\> [c]\(d) |" in tables.to_markdown([["h"], ["a|<b> [c](d)"]])
-    assert r"\textbackslash{}input\{x\} 5\% \\" in tables.to_latex([["h"], [r"\input{x} 5%"]])

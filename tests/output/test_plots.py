@@ -1,0 +1,17 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy.ndimage import uniform_filter1d
+
+from metahebb.config import Config, TaskConfig
+from metahebb.output import plots
+
+
+@pytest.mark.parametrize("window", [1, 4, 5, 30])
+def test_a_curve_is_a_moving_average(window):
+    values = np.random.default_rng(0).normal(size=12)
+    rows = [{"fitness_mean": v, "agent_return": None, "env_steps": 1, "seconds": 1} for v in values]
+    run = SimpleNamespace(config=Config(task=TaskConfig("CartPole-v1")), metrics=rows)
+    (line,) = plots.learning_curves({"run": run}, window).axes[0].lines
+    np.testing.assert_allclose(line.get_ydata(), uniform_filter1d(values, window))
