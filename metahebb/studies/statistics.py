@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 FEWEST_SEEDS = 3
 
@@ -38,7 +37,7 @@ def difference_interval(first: Sequence[float], second: Sequence[float]) -> Esti
 
 def worst_quarter(values: Sequence[float]) -> float:
     """The mean of the lowest quarter, rounded up to a whole number of values."""
-    return float(np.mean(sorted(values)[: math.ceil(len(values) / 4)]))
+    return float(np.mean(np.sort(values)[: math.ceil(len(values) / 4)]))
 
 
 def _squared_error(values: Sequence[float]) -> float:
@@ -46,5 +45,7 @@ def _squared_error(values: Sequence[float]) -> float:
 
 
 def _around(mean: float, squared_error: float, freedom: float) -> Estimate:
+    from scipy import special  # slow to import, and few commands need it
+
     half = float(special.stdtrit(freedom, 0.975)) * math.sqrt(squared_error)
     return Estimate(mean, (mean - half, mean + half))
