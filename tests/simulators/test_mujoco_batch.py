@@ -30,7 +30,10 @@ TASKS = [
 @pytest.mark.parametrize(("name", "kwargs"), TASKS, ids=str)
 def test_every_step_matches_stock_gymnasium(name, kwargs, physics):
     simulator = MujocoSimulator(
-        EnvMaker(TaskConfig(name, kwargs, physics=physics)), None, 3, rewarded=True
+        EnvMaker(TaskConfig(name, kwargs, physics=physics, alive_bonus=True)),
+        None,
+        3,
+        rewarded=True,
     )
     envs = {lane: gym.make(name, **kwargs) for lane in (0, 2)}
     random, totals, contacts, ends = np.random.default_rng(0), {}, 0, 0
