@@ -1,13 +1,12 @@
 """Find and move the paths among the settings."""
 
-import copy
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from metahebb.config.run import Config
-from metahebb.config.tables import Table
+from metahebb.config.tables import Table, storable
 from metahebb.config.validation import plain, validate
 from metahebb.system.imports import split_reference
 
@@ -19,7 +18,7 @@ def map_paths(table: Table, move: Callable[[str], str], folder: Path | None = No
 
     Paths are relative to `folder`; without one, they are absolute already.
     """
-    table = copy.deepcopy(table)
+    table = storable(table)
 
     def tables(value: Any) -> list[Table]:
         items = value if isinstance(value, list) else [value]
@@ -66,12 +65,22 @@ def map_paths(table: Table, move: Callable[[str], str], folder: Path | None = No
 
 def anchor(table: Table, folder: Path) -> Table:
     """Make the paths in settings absolute, taking them as relative to `folder`."""
-    return map_paths(table, lambda path: str((folder / native_path(path)).resolve()), folder)
+
+    def absolute(text: str) -> str:
+        given = native_path(text)
+        path = folder.resolve() / given
+        # A script or a model looks for its neighbours at a link's end. Data stays under its name.
+        if given.suffix.lower() in (".py", ".xml", ".npz") or given.name in ("", ".."):
+            return str(path.resolve())
+        direct = not given.is_absolute() and ".." not in given.parts
+        return str(path if direct else path.parent.resolve() / path.name)
+
+    return map_paths(table, absolute, folder)
 
 
-def moved(config: Config, places: Mapping[Path, Path]) -> Config:
+def moved(config: Config, move: Callable[[Path], Path]) -> Config:
     """The config with its files in new places."""
-    return validate(Config, map_paths(plain(config), lambda p: str(places.get(Path(p), p))))
+    return validate(Config, map_paths(plain(config), lambda path: str(move(Path(path)))))
 
 
 def paths_in(config: Config) -> list[Path]:

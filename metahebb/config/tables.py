@@ -1,5 +1,6 @@
 """Settings as plain nested dicts: read, merge and write them."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,6 +13,7 @@ from metahebb.errors import InputError, unknown
 
 Table = dict[str, Any]
 MOST_TOML_BYTES = 2**20
+MOST_LEVELS = 32
 
 
 def read_toml(path: Path) -> Table:
@@ -21,11 +23,33 @@ def read_toml(path: Path) -> Table:
     if path.stat().st_size > MOST_TOML_BYTES:
         raise InputError(f"{path} is larger than the 1 MB that a TOML file may be")
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except RecursionError:
+        raise _too_deep(str(path)) from None
+    except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+    return storable(table, str(path))
+
+
+def storable(table: Mapping[str, Any], source: str = "a setting") -> Table:
+    """A copy of settings in which each Path is text. No later step need fear their depth."""
+
+    def convert(value: Any, depth: int) -> Any:
+        if depth > MOST_LEVELS:
+            raise _too_deep(source)
+        if isinstance(value, Mapping):
+            return {key: convert(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [convert(item, depth + 1) for item in value]
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    return {key: convert(value, 1) for key, value in table.items()}
+
+
+def _too_deep(source: str) -> InputError:
+    return InputError(f"{source} nests tables or lists more than {MOST_LEVELS} deep")
 
 
 def layer(base: Table, top: Table) -> Table:
@@ -47,7 +71,12 @@ def nest(dotted: Mapping[str, Any]) -> Table:
     for key, value in dotted.items():
         for part in reversed(key.split(".")):
             value = {part: value}
-        table = _merge(table, value)
+        addition = storable(value)
+        known = flatten(table)
+        for name, given in flatten(addition).items():
+            if name in known and known[name] != given:
+                raise InputError(f'"{name}" is given twice')
+        table = _merge(table, addition)
     return table
 
 

@@ -10,9 +10,13 @@ import cloudpickle
 import gymnasium as gym
 import numpy as np
 
-from metahebb.config.paths import moved
+from metahebb.config.paths import moved, paths_in
+from metahebb.errors import InputError
 from metahebb.rollout.plan import Plan
-from metahebb.system.imports import relocated
+from metahebb.system.fingerprints import ANY, is_listing, listed
+from metahebb.system.places import is_code, origin, stand_ins
+
+_MOST_SENT_BYTES = 2**30
 
 
 class PackedPlan:
@@ -21,18 +25,17 @@ class PackedPlan:
     def __init__(self, plan: Plan, *, with_files: bool) -> None:
         self.key, self.timeout = uuid.uuid4().hex, plan.config.task.timeout
         self._plan: Plan | None = plan
-        self._files = {file: file.read_bytes() for file in plan.files} if with_files else {}
-        self._places = relocated(set(self._files), Path())  # needs this disk, to find packages
+        self._stand_ins = dict(stand_ins)
+        sent = _files_to_send(plan) if with_files else []
+        self._files = {origin(file): file.read_bytes() for file in sent}
         self._packed = b""
 
     def __getstate__(self) -> dict[str, Any]:
         if self._plan and not self._packed:
             # An id that the user's script registered means nothing to a fresh interpreter.
             registration = gym.registry.get(self._plan.config.task.env)
-            # Blocks bring their own genomes.
-            self._packed = cloudpickle.dumps(
-                (replace(self._plan, genome=np.zeros(0)), registration)
-            )
+            light = replace(self._plan, genome=np.zeros(0), files={})  # blocks bring their genomes
+            self._packed = cloudpickle.dumps((light, registration))
         return vars(self) | {"_plan": None}
 
     def open(self) -> Plan:
@@ -41,15 +44,41 @@ class PackedPlan:
         plan, registration = cloudpickle.loads(self._packed)
         if registration is not None:
             gym.registry[registration.id] = registration
+        stand_ins.clear()
+        stand_ins.update(self._stand_ins)
         if not self._files:
             return plan
         folder = tempfile.TemporaryDirectory(prefix="metahebb-")
         _unpacked.append(folder)
-        places = {file: Path(folder.name, place) for file, place in self._places.items()}
+
+        def place(path: Path) -> Path:
+            return Path(folder.name, *origin(path).parts[1:])
+
         for file, content in self._files.items():
-            places[file].parent.mkdir(parents=True, exist_ok=True)
-            places[file].write_bytes(content)
-        return replace(plan, config=moved(plan.config, places))
+            place(file).parent.mkdir(parents=True, exist_ok=True)
+            place(file).write_bytes(content)
+        whole = set(map(Path, plan.config.task.files))
+        config = moved(plan.config, lambda p: place(p) if p in whole or place(p).is_file() else p)
+        return replace(plan, config=config)
+
+
+def _files_to_send(plan: Plan) -> list[Path]:
+    """Each listed folder goes whole. One that an argument names is for a shared disk to supply."""
+    named = set(paths_in(replace(plan.config, start=None)))
+    shared = set(filter(Path.is_dir, named)) - set(map(Path, plan.config.task.files))
+    files = {
+        file
+        for path, fingerprint in plan.files.items()
+        if fingerprint != ANY
+        for file in (listed(path) if is_listing(path) else [path])
+        if file.is_file() and (is_code(file) or file in named or shared.isdisjoint(file.parents))
+    }
+    if sum(file.stat().st_size for file in files) > _MOST_SENT_BYTES:
+        raise InputError(
+            "the env's files are larger than the 1 GB that a cluster is sent; put them on a "
+            "shared disk, and name their folder in an argument that ends in `dir`"
+        )
+    return sorted(files, key=lambda file: origin(file) != file)  # a run's own copy comes last
 
 
 # Each folder is removed when the worker exits.

@@ -4,22 +4,28 @@ import functools
 import math
 import os
 import secrets
+import warnings
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from metahebb.config import Config
-from metahebb.config.paths import anchor, portable
-from metahebb.config.validation import validate
+from metahebb.config.paths import moved, portable
+from metahebb.config.validation import plain
 from metahebb.errors import InputError, RunError, unknown, users_code
 from metahebb.policy.networks import find_rule, make_policy
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.lanes import Lanes
 from metahebb.runs.folder import Run
-from metahebb.runs.formats import open_container, save_container
+from metahebb.runs.formats import open_container, save_container, settings_in
+from metahebb.runs.resuming import differing
+from metahebb.runs.user_files import finding_the_same, unchanged
 from metahebb.spaces import Spaces
 from metahebb.spaces.normalisation import Moments, Normaliser
+from metahebb.system.manifest import Manifest
 
 DEMO = Path(__file__).with_name("demo.npz")
 
@@ -48,6 +54,7 @@ class Agent:
         self.generation, self.rule, self.trusted = generation, rule, trusted
         self.policy = make_policy(config.policy, spaces, rule)
         self.normaliser = Normaliser.of(spaces, moments)
+        self.files: Manifest | None = None  # the user's, if it was opened from a run folder
         self._age: int | None = None
         self._reward = np.zeros(1)
 
@@ -90,10 +97,18 @@ class Agent:
         """The genome by name, such as "A/0" for the first layer's A coefficients."""
         return self.policy.layout.split(self.genome)
 
+    def checking_files(self, *, own_env: bool) -> AbstractContextManager[None]:
+        """A context for trying the agent's own env, which refuses files that have changed."""
+        return unchanged(self.files, self.config) if self.files and own_env else nullcontext()
+
     def save(self, path: str | os.PathLike[str]) -> None:
         path = Path(path)
+        run = Run(path.parent)
+        config = (
+            run.as_stored(self.config) if run.exists and run.meta_file.exists() else self.config
+        )
         header = {
-            "config": portable(self.config, path.resolve().parent),
+            "config": portable(config, path.resolve().parent),
             "spaces": self.spaces.to_data(),
             "generation": self.generation,
         }
@@ -105,31 +120,53 @@ def load(path: str | os.PathLike[str], *, rule: Rule | None = None) -> Agent:
     """Open a run folder or an agent file.
 
     A file is only data, so an agent that was evolved with a custom rule needs `rule`. A run folder
-    is trusted like a script, and has its own copy of a rule from a file.
+    is trusted like a script: its task and its code are those that its config.toml shows.
     """
-    file = agent_file(path)
-    trusted = Run(path).exists
+    file, run = agent_file(path), Run(path)
+    trusted = run.exists
     with open_container(file, "agent") as (header, arrays):
-        config = validate(Config, anchor(header["config"], file.parent), str(file))
+        config = settings_in(header, file)
         spaces, generation = Spaces.from_data(header["spaces"]), int(header["generation"])
         genome = arrays["genome"].astype(np.float32)
         moments = read_moments(arrays, spaces) if config.policy.normalise else None
         if not np.isfinite(genome).all():
             raise ValueError("its genome is not finite")
-    if config.policy.kind == "plastic" and config.policy.rule and not (trusted or rule):
+    files = None
+    if trusted:
+        files = Manifest.open(run.path)
+        config = moved(_with_task_of(run, config), files.located)
+    own_rule = config.policy.kind == "plastic" and config.policy.rule and not rule
+    if own_rule and not trusted:
         raise InputError(
             f"{file} needs a custom rule, and an agent file never runs code; pass it with "
             "load(path, rule=...) or --spec, or open the run folder"
         )
-    with users_code():
+    with finding_the_same(files) if files and own_rule else nullcontext(), users_code():
         rule = find_rule(config.policy, rule)
     agent = Agent(config, spaces, genome, moments, generation, rule, trusted)
+    agent.files = files
     if genome.shape != (agent.policy.layout.size,):
         raise InputError(
             f"{file} has {genome.size:,} genes, but its policy and rule take "
             f"{agent.policy.layout.size:,}"
         )
     return agent
+
+
+def _with_task_of(run: Run, evolved: Config) -> Config:
+    """A genome means nothing under another policy, so that stays the agent's own."""
+    shown = run.stored_config
+    if evolved.policy.rule not in (None, shown.policy.rule) or evolved.task.seen != shown.task.seen:
+        raise InputError(
+            f"{run.config_file} names another rule, or other seen bodies, than its agent evolved "
+            f"with; undo that, or open {run.agent_file} with --spec"
+        )
+    if edited := differing(plain(evolved.policy), plain(shown.policy)):
+        warnings.warn(
+            f"policy.{edited[0]} has been edited in {run.config_file}; the agent keeps its own",
+            stacklevel=1,
+        )
+    return replace(evolved, task=shown.task)
 
 
 def agent_file(path: str | os.PathLike[str]) -> Path:

@@ -3,8 +3,9 @@
 import csv
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,15 @@ import filelock
 
 from metahebb.config import Config
 from metahebb.config.paths import moved, portable
-from metahebb.config.specs import load_config
-from metahebb.config.tables import to_toml
+from metahebb.config.specs import read_stored
+from metahebb.config.stored import FORMAT_VERSION, stored_toml
+from metahebb.config.validation import validate
 from metahebb.errors import InputError
+from metahebb.runs.formats import open_container, save_container, settings_in
 from metahebb.runs.metadata import describe_run, differences
+from metahebb.runs.user_files import keep_files
 from metahebb.system.files import PARTIAL, read_json, write_json, write_text
-from metahebb.system.imports import relocated
+from metahebb.system.manifest import Manifest
 
 METRICS = (
     "generation",
@@ -68,9 +72,17 @@ class Run(os.PathLike[str]):
 
     @property
     def config(self) -> Config:
+        """Its settings, with each of the user's files where it is now to be opened."""
+        return moved(self.stored_config, Manifest.open(self.path).located)
+
+    @property
+    def stored_config(self) -> Config:
         if not self.exists:
             raise InputError(f"{self.path} is not a run folder: it has no config.toml")
-        return load_config(self.config_file)
+        return validate(Config, read_stored(self.config_file), str(self.config_file))
+
+    def as_stored(self, config: Config) -> Config:
+        return moved(config, Manifest.read(self.path).stored)
 
     @property
     def metrics(self) -> list[Row]:
@@ -83,8 +95,18 @@ class Run(os.PathLike[str]):
         return read_json(file) if file.exists() else None
 
     def forget_scores(self) -> None:
-        self.test_scores_file.unlink(missing_ok=True)
-        self.scores_file.unlink(missing_ok=True)
+        """Move the closing scores out of the way of a longer run, with the agent that has them."""
+        files = [file for file in (self.test_scores_file, self.scores_file) if file.exists()]
+        if not files:
+            return
+        folder = self.path / "earlier" / f"generation-{read_json(files[-1]).get('generation')}"
+        folder.mkdir(parents=True, exist_ok=True)
+        with open_container(self.agent_file, "agent") as (header, arrays):
+            header["config"] = portable(settings_in(header, self.agent_file), folder.resolve())
+        header["format_version"] = FORMAT_VERSION
+        save_container(folder / self.agent_file.name, "agent", header, arrays)
+        for file in files:
+            file.replace(folder / file.name)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -117,21 +139,21 @@ class Run(os.PathLike[str]):
         if not self.vacant:
             raise InputError(f"{self.path} exists and is not an empty folder; choose another --out")
 
-    def create(self, config: Config, files: Iterable[Path], simulator: str) -> None:
-        """Copy the user's files in, then write the config, which makes the folder a run."""
+    def create(self, config: Config, files: Mapping[Path, str], simulator: str) -> None:
+        """Note and copy the user's files, then write the config, which makes the folder a run."""
         self.require_vacant()
         (self.path / _UNBORN).touch()
-        copies = relocated(set(files), self.path.resolve() / "files")
-        for source, target in copies.items():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
         write_json(self.meta_file, describe_run(simulator))
+        keep_files(self.path, config, files)
+        if config.start is not None:
+            start = shutil.copyfile(config.start, self.path.resolve() / "start.npz")
+            config = replace(config, start=str(start))
         self.keep_metrics(0)
-        self.write_config(moved(config, copies))
+        self.write_config(config)
         (self.path / _UNBORN).unlink()
 
     def write_config(self, config: Config) -> None:
-        write_text(self.config_file, to_toml(portable(config, self.path.resolve())))
+        write_text(self.config_file, stored_toml(self.as_stored(config), self.path.resolve()))
 
     @property
     def began_on_kernel(self) -> bool:

@@ -9,10 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from metahebb.config import Config
+from metahebb.config.paths import anchor
+from metahebb.config.stored import FORMAT_VERSION, require_readable, upgraded
+from metahebb.config.tables import storable
+from metahebb.config.validation import validate
 from metahebb.errors import InputError
 from metahebb.system.files import replacing
-
-FORMAT_VERSION = 1
 
 
 def save_container(path: Path, kind: str, header: dict[str, Any], arrays: dict[str, Any]) -> None:
@@ -32,11 +35,7 @@ def open_container(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], dict
         with np.load(path, allow_pickle=False) as container:
             arrays = dict(container)
         header = json.loads(arrays.pop("header").tobytes())
-        if header["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {header['format_version']}, and this metahebb reads "
-                f"up to {FORMAT_VERSION}; upgrade metahebb"
-            )
+        require_readable(header["format_version"], path)
         if header["kind"] != kind:
             raise ValueError(f"it is a {header['kind']!s:.20}")
         yield header, arrays
@@ -45,3 +44,9 @@ def open_container(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], dict
     except Exception as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is damaged, or is no metahebb {kind}: {reason}") from None
+
+
+def settings_in(header: dict[str, Any], path: Path) -> Config:
+    """The config in the header of the agent file at `path`."""
+    settings = upgraded(storable(header["config"], str(path)), header["format_version"], path)
+    return validate(Config, anchor(settings, path.parent), str(path))

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from metahebb.runs.formats import FORMAT_VERSION
+from metahebb.config.stored import FORMAT_VERSION
 
 _LIBRARIES = ("metahebb", "jax", "jaxlib", "evosax", "gymnasium", "mujoco", "numpy", "llvmlite")
 

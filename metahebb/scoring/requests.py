@@ -65,7 +65,7 @@ def make_scorer(
     others = [name for name in (probe.transplant, probe.change) if name is not None]
     used = chosen + (select_bodies(task, others, test) if others else [])
     factory = env if callable(env) else None
-    with simulating(task.timeout):
+    with agent.checking_files(own_env=given is None), simulating(task.timeout):
         found = inspect_env(EnvMaker(task, factory), {name: task.bodies[name] for name in used})
     if not agent.spaces.fits(found.spaces):
         raise InputError(f"the agent has {agent.spaces}, but {task.env} has {found.spaces}")

@@ -3,25 +3,33 @@
 import os
 import shlex
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from metahebb.config import Config
-from metahebb.config.paths import map_paths, paths_in
-from metahebb.config.tables import flatten
-from metahebb.config.validation import plain
 from metahebb.errors import InputError, RunError
 from metahebb.output.display import say, table
 from metahebb.parallel.cluster import Cluster, make_workers
 from metahebb.parallel.workers import Workers, worker_count
 from metahebb.runs.agent import load
 from metahebb.runs.folder import Busy, Run
+from metahebb.runs.resuming import require_resumable
 from metahebb.scoring.evaluation import summarise
 from metahebb.scoring.scorer import Scorer
 from metahebb.studies.comparison import INDEX, Comparison
+from metahebb.studies.staleness import (
+    originals,
+    require_as_before,
+    require_own_folder,
+    require_unchanged,
+)
 from metahebb.studies.study_file import read_study
 from metahebb.system.files import read_json, write_json
-from metahebb.training.lifecycle import begin, check_externals, complete
+from metahebb.system.fingerprints import Fingerprints
+from metahebb.system.manifest import Manifest
+from metahebb.training.lifecycle import begin, check_externals, complete, reopen
 from metahebb.training.planning import make_plan
+from metahebb.training.watching import watched
 
 Jobs = list[tuple[Run, Config]]
 
@@ -48,8 +56,9 @@ def study(
         for configs in zip(*arms.values(), strict=True)  # seed by seed, for an early comparison
         for arm, config in zip(arms, configs, strict=True)
     ]
+    require_own_folder(folder)
     for run, config in jobs:
-        _require_unchanged(run, config)
+        require_unchanged(run, config)
     folder.mkdir(parents=True, exist_ok=True)
     index = {arm: [config.seed for config in configs] for arm, configs in arms.items()}
     write_json(folder / INDEX, {"arms": index})
@@ -79,11 +88,12 @@ def study(
 def _work_through(jobs: Jobs, pool: Workers, test: bool, quiet: bool) -> dict[Path, Exception]:
     """Returns the failures."""
     failed: dict[Path, Exception] = {}
+    known: Fingerprints = {}
     for run, config in jobs:
         try:
-            _finish(run, config, pool, test, quiet)
-        except Busy:
-            continue
+            with suppress(Busy):
+                _finish(run, config, pool, known, test, quiet)
+            known |= originals(run)
         except (InputError, RunError) as error:
             failed[run.path] = error
     return failed
@@ -96,68 +106,40 @@ def _work_on_cluster(
         return _work_through(jobs, pool, test, quiet)
 
 
-def _finish(run: Run, config: Config, pool: Workers, test: bool, quiet: bool) -> None:
+def _finish(
+    run: Run, config: Config, pool: Workers, known: Fingerprints, test: bool, quiet: bool
+) -> None:
+    """`known` holds the user's files as the study's earlier runs found them."""
     if run.scores_file.exists() and (not test or run.test_scores_file.exists()):
         return
     started = time.monotonic()
     run.path.mkdir(parents=True, exist_ok=True)
     with run.locked():
-        _require_unchanged(run, config)
+        require_unchanged(run, config)
         if not run.scores_file.exists():
             pool.start()
             if run.exists:
-                plan = make_plan(run.config, kernel=run.began_on_kernel)
+                require_resumable(run)
+                plan = reopen(run, run.config)
             else:
-                plan = begin(run, make_plan(config))
+                plan = make_plan(config)
+                require_as_before(plan.files, known)
+                plan = begin(run, plan)
             complete(run, plan, pool, started, None, quiet, conclude=False)
         if test and not run.test_scores_file.exists():
-            plan = make_plan(run.config, kernel=False)  # only scored
-            scorer = Scorer(load(run), plan)
-            names, scores = scorer.bodies(None, test=True), read_json(run.scores_file)
-            known = scores["bodies"]
-            if fresh := [name for name in names if name not in known]:
-                known |= summarise(scorer, fresh, workers=pool)["bodies"]
-            scores["bodies"] = {name: known[name] for name in names}
-            write_json(run.test_scores_file, scores)
+            _score_test_bodies(run, pool)
 
 
-def _require_unchanged(run: Run, config: Config) -> None:
-    if not run.exists:
-        return
-    stored = run.config
-    old, new = (
-        flatten(map_paths(plain(each), lambda p: Path(p).name)) for each in (stored, config)
-    )
-    changed = [key for key in old | new if old.get(key) != new.get(key)]
-    if not changed:
-        changed = [
-            original.name
-            for copy, original in _copies(run, stored, config)
-            if _differ(copy, original)
-        ]
-    if changed:
-        raise InputError(
-            f"{run.path} was run with another {', '.join(changed[:5])}; "
-            "rename the arm, remove its folder, or choose another --out"
-        )
-
-
-def _copies(run: Run, stored: Config, config: Config) -> list[tuple[Path, Path]]:
-    """Each of the user's files in the run folder, with the file that it was copied from."""
-    root = run.path.resolve() / "files"
-    for copy, original in zip(paths_in(stored), paths_in(config), strict=True):
-        if copy.is_relative_to(root):
-            source = original.parents[len(copy.relative_to(root).parts) - 1]
-            files = [f for f in root.rglob("*") if f.is_file() and f.suffix != ".pyc"]
-            return [(file, source / file.relative_to(root)) for file in files]
-    return []
-
-
-def _differ(first: Path, second: Path) -> bool:
-    """Line ends do not count: Git changes them between systems."""
-    return (
-        not second.is_file() or first.read_bytes().splitlines() != second.read_bytes().splitlines()
-    )
+def _score_test_bodies(run: Run, pool: Workers) -> None:
+    plan = reopen(run, run.config, training=False)
+    scorer = Scorer(load(run), plan)
+    names, scores = scorer.bodies(None, test=True), read_json(run.scores_file)
+    known = scores["bodies"]
+    if fresh := [name for name in names if name not in known]:
+        pool = watched(pool, Manifest.open(run.path), plan.config)
+        known |= summarise(scorer, fresh, workers=pool)["bodies"]
+    scores["bodies"] = {name: known[name] for name in names}
+    write_json(run.test_scores_file, scores)
 
 
 def _show(found: Comparison, folder: Path) -> None:

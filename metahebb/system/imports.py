@@ -1,43 +1,79 @@
-"""Load the user's own env, wrapper or rule, and find the files that it depends on."""
+"""Load the user's own env, wrapper or rule, as its files are now."""
 
-import functools
-import hashlib
 import importlib
-import importlib.metadata
-import os
-import sys
-import types
-from collections.abc import Collection, Iterator
+import importlib.util
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-import cloudpickle
-
 from metahebb.errors import InputError, unknown
+from metahebb.system.places import import_root, origin, stand_ins
+from metahebb.system.projects import Project, is_users
 
-_watchers: list[set[Path]] = []
+_shared: list[dict[Path, Project]] = []
 
 
-def load_object(reference: str, ids: Collection[str] = ()) -> Any:
+@contextmanager
+def imported_together() -> Iterator[None]:
+    """What is loaded from one folder meanwhile shares its modules. Otherwise each load is fresh."""
+    _shared.append({})
+    try:
+        yield
+    finally:
+        _shared.pop()
+
+
+def load_object(reference: str, ids: Mapping[str, Any] | None = None) -> Any:
     """The object that `file.py:Name` or `module:Name` refers to.
 
-    Returns None if there is no such object, but the import has put its name among `ids`.
+    Returns None if there is no such object, but the import has put its name among `ids`, which is
+    Gymnasium's registry.
     """
-    file, _ = split_reference(reference)
+    ids = {} if ids is None else ids
+    before, (file, _) = dict(ids), split_reference(reference)
     home, _, name = reference.rpartition(":")
-    module = _run_file(Path(file)) if file else _import_module(home, reference)
+    project, module = _run_file(Path(file)) if file else _import_module(home, reference)
+    for key, spec in list(ids.items()):
+        if project and spec is not before.get(key) and isinstance(spec.entry_point, str):
+            # Later, the name of the env's module could mean another project's.
+            spec.entry_point = _bound(project, spec.entry_point, at_once=key == name)
     if not hasattr(module, name) and name not in ids:
         public = [key for key in vars(module) if not key.startswith("_")]
         raise InputError(f"{home}: {unknown('name', name, [*public, *ids], most=0)}")
     return getattr(module, name, None)
 
 
-def _import_module(name: str, reference: str) -> types.ModuleType:
-    if not name:
+def _bound(project: Project, entry_point: str, *, at_once: bool) -> Any:
+    """The others that a file registers may never be used, and may not even be importable."""
+    module, _, name = entry_point.partition(":")
+    if _root_of(module) is None:
+        return entry_point
+
+    def make(**kwargs: Any) -> Any:
+        return getattr(project.load(module), name)(**kwargs)
+
+    return getattr(project.load(module), name) if at_once else make
+
+
+def _run_file(path: Path) -> tuple[Project, ModuleType]:
+    if not path.is_file():
+        raise unknown("file", path, map(str, sorted(path.parent.glob("*.py"))), most=0)
+    path = path.absolute()
+    copies = {folder: place for folder, place in stand_ins.items() if path.is_relative_to(folder)}
+    project = _project(import_root(origin(path)), copies)
+    return project, project.run(origin(path))
+
+
+def _import_module(name: str, reference: str) -> tuple[Project | None, ModuleType]:
+    if not name or name.startswith("."):
         raise InputError(f'"{reference}" should have the form file.py:Name or module:Name')
     try:
-        return importlib.import_module(name)
+        if (root := _root_of(name)) is None:
+            return None, importlib.import_module(name)
+        project = _project(root, {})
+        return project, project.load(name)
     except ModuleNotFoundError as error:
         if not f"{name}.".startswith(f"{error.name}."):
             raise
@@ -47,90 +83,22 @@ def _import_module(name: str, reference: str) -> types.ModuleType:
         ) from None
 
 
-def _run_file(path: Path) -> types.ModuleType:
-    if not path.is_file():
-        raise unknown("file", path, map(str, sorted(path.parent.glob("*.py"))), most=0)
-    root = import_root(path)
-    # The file can import its neighbours, as a script can, and the rest of its package.
-    others = [entry for entry in sys.path if entry not in (str(root), str(path.parent))]
-    sys.path[:] = dict.fromkeys([str(root), *others, str(path.parent)])
-    importlib.invalidate_caches()
-    known = set(sys.modules)
+def _root_of(module: str) -> Path | None:
+    """The folder from which a module of the user's is imported; None for a library's."""
     try:
-        if root != path.parent:
-            parts = path.relative_to(root).with_suffix("").parts
-            return importlib.import_module(".".join(parts).removesuffix(".__init__"))
-        name = f"_metahebb_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
-        module = sys.modules[name] = types.ModuleType(name)
-        module.__file__ = str(path)
-        known.add(name)
-        cloudpickle.register_pickle_by_value(module)  # no worker could import it by that name
-        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-        return module
-    finally:
-        # Forget the neighbours, or another run's file of the same name would get these.
-        for name, file in _imported().items():
-            if name not in known and is_beside(file, root):
-                del sys.modules[name]
+        spec = importlib.util.find_spec(module.partition(".")[0])
+    except ValueError:  # it was made in memory
+        return None
+    if spec is None or module == "__main__" or not is_users(spec):
+        return None
+    return Path(next(iter(spec.submodule_search_locations or [str(spec.origin)]))).parent
 
 
-def _imported() -> dict[str, Path]:
-    files = {
-        name: getattr(m, "__dict__", {}).get("__file__") for name, m in sys.modules.copy().items()
-    }
-    return {name: Path(file) for name, file in files.items() if isinstance(file, str)}
-
-
-def import_root(script: Path) -> Path:
-    """The folder from which a file is imported: its own, or the one that holds its package."""
-    return next(folder for folder in script.parents if not (folder / "__init__.py").exists())
-
-
-def is_beside(file: Path, root: Path) -> bool:
-    """Whether `file` is the user's own, in or under `root`, and no library's."""
-    if not str(file).startswith(str(root)) or not file.is_relative_to(root):
-        return False
-    libraries = [Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1]]
-    return "site-packages" not in file.relative_to(root).parts and not any(
-        file.is_relative_to(library) and not root.is_relative_to(library) for library in libraries
-    )
-
-
-@contextmanager
-def files_read() -> Iterator[set[Path]]:
-    """Collect the files that Python reads or imports meanwhile."""
-    _install_hook()
-    _watchers.append(found := set[Path]())
-    try:
-        yield found
-    finally:
-        _watchers.pop()
-    # A module that was imported earlier is not read again.
-    found.update(file for name, file in _imported().items() if not name.startswith("_"))
-
-
-@functools.cache
-def _install_hook() -> None:
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "open" or not _watchers:
-            return
-        file, _, flags = arguments
-        if isinstance(file, int) or flags & (os.O_WRONLY | os.O_RDWR):
-            return
-        path = Path(os.fsdecode(file))
-        if path.parent.name == "__pycache__":
-            path = path.parent.with_name(path.name.partition(".")[0] + ".py")
-        _watchers[-1].add(path.resolve())
-
-    sys.addaudithook(hook)
-
-
-def relocated(files: set[Path], folder: Path) -> dict[Path, Path]:
-    """A place under `folder` for each file, which keeps their places relative to one another."""
-    if not files:
-        return {}
-    root = Path(os.path.commonpath([import_root(file) for file in files]))
-    return {file: folder / file.relative_to(root) for file in files}
+def _project(root: Path, copies: Mapping[Path, Path]) -> Project:
+    known = _shared[-1] if _shared else {}
+    if root not in known:
+        known[root] = Project(root, copies)
+    return known[root]
 
 
 def split_reference(reference: str) -> tuple[str | None, str]:

@@ -14,7 +14,7 @@ from metahebb.config import FROM_PYTHON, TaskConfig
 from metahebb.config.specs import PRESETS
 from metahebb.errors import InputError, unknown
 from metahebb.system.extras import missing_extra
-from metahebb.system.imports import load_object
+from metahebb.system.imports import imported_together, load_object
 from metahebb.tasks.arguments import Drawn, construct
 from metahebb.tasks.isolation import (
     GlobalRandom,
@@ -42,7 +42,7 @@ class EnvMaker:
 
     def __init__(self, task: TaskConfig, factory: EnvFactory | None = None) -> None:
         self.task, self.from_file = task, ".py:" in task.env.lower()
-        with keeping_globals():
+        with keeping_globals(), imported_together():
             seed_globals(0)
             self._factory = _factory(task.env, factory)
             self._wrappers = [(_wrapper(each.name), each.kwargs) for each in task.wrappers]

@@ -13,7 +13,7 @@ from metahebb.config import BUDGETS, FROM_PYTHON, Config
 from metahebb.config.specs import Spec, load_config, spec_name
 from metahebb.config.tables import layer, nest
 from metahebb.config.validation import plain, validate
-from metahebb.errors import InputError, RunError
+from metahebb.errors import RunError
 from metahebb.output import display
 from metahebb.output.display import say
 from metahebb.output.progress import progress
@@ -22,14 +22,19 @@ from metahebb.parallel.cluster import make_workers
 from metahebb.parallel.workers import Workers
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.plan import Plan
-from metahebb.runs.agent import agent_file
+from metahebb.runs.agent import Agent, agent_file
 from metahebb.runs.folder import Row, Run, claim_folder
+from metahebb.runs.resuming import has_work_left
+from metahebb.runs.user_files import record, unchanged
 from metahebb.scoring.evaluation import summarise
 from metahebb.scoring.scorer import Scorer
-from metahebb.system.files import write_json
+from metahebb.system.files import read_json, write_json
+from metahebb.system.fingerprints import EVERYTHING, listed
+from metahebb.system.manifest import COPIES, FilesChanged, Manifest
 from metahebb.tasks.envs import EnvFactory
 from metahebb.training.planning import make_plan
 from metahebb.training.strategies import strategy_for
+from metahebb.training.watching import watched
 
 Callback = Callable[[Row], object]
 
@@ -92,10 +97,13 @@ def resume(
     given = dict(zip(BUDGETS, (generations, steps, seconds), strict=True))
     budgets = {name: value for name, value in given.items() if value is not None}
     config = validate(Config, layer(plain(run.config), budgets))
-    with run.locked(), make_workers(workers, cluster) as pool:
-        pool.start()
-        plan = make_plan(config, env, rule, kernel=run.began_on_kernel)
-        complete(run, plan, pool, started, callback, quiet)
+    with run.locked():
+        if has_work_left(run, config):
+            with make_workers(workers, cluster) as pool:
+                pool.start()
+                complete(run, reopen(run, config, env, rule), pool, started, callback, quiet)
+        elif not quiet:
+            display.conclude(run, read_json(run.scores_file))
     return run
 
 
@@ -118,9 +126,28 @@ def check_externals(config: Config) -> Config:
 
 
 def begin(run: Run, plan: Plan) -> Plan:
-    """Create a locked run. From here on only its copies of the user's files count."""
+    """Create a locked run. From here on its own copy of the user's code is the one that runs."""
     run.create(plan.config, plan.files, plan.simulator.name)
-    return make_plan(run.config, plan.env, plan.rule) if plan.files else plan
+    if not plan.files and plan.config.start is None:
+        return plan
+    return replace(plan, config=run.config, files=Manifest.open(run.path).present())
+
+
+def reopen(
+    run: Run,
+    config: Config,
+    env: EnvFactory | None = None,
+    rule: Rule | None = None,
+    *,
+    training: bool = True,
+) -> Plan:
+    """The plan of a locked run that exists, on the simulator and the files that it began with."""
+    manifest = Manifest.open(run.path)
+    with unchanged(manifest, config):
+        plan = make_plan(config, env, rule, kernel=training and run.began_on_kernel)
+    record(manifest, plan.files)
+    manifest.save()
+    return replace(plan, files=manifest.present())
 
 
 def complete(
@@ -133,6 +160,34 @@ def complete(
     conclude: bool = True,
 ) -> None:
     """Take a locked run from wherever it is to its closing scores."""
+    manifest = Manifest.open(run.path)
+    pool = watched(workers, manifest, plan.config)
+    try:
+        agent = _evolve(run, plan, pool, started, callback, quiet)
+        scorer = Scorer(agent, plan)
+        scores = summarise(scorer, scorer.bodies(None, test=False), workers=pool)
+    except FilesChanged as error:
+        other = Manifest.open(run.path)
+        if other.place == manifest.place or other.changes(other.place):
+            error.add_note(_how_to_resume(run))
+            raise
+    else:
+        from metahebb.output import plots  # matplotlib takes a second to import
+
+        plots.save(plots.learning_curves({run.path.name: run}), run.curve_file)
+        run.forget_scores()
+        write_json(run.scores_file, scores)
+        if conclude and not quiet:
+            display.conclude(run, scores)
+        return
+    # The run has its own copy of all that it needs, and goes on with that.
+    started, plan = time.monotonic(), reopen(run, run.config, plan.env, plan.rule)
+    complete(run, plan, workers, started, callback, quiet, conclude)
+
+
+def _evolve(
+    run: Run, plan: Plan, workers: Workers, started: float, callback: Callback | None, quiet: bool
+) -> Agent:
     config = plan.config
     with ExitStack() as stack:
         listeners: list[Callback] = [callback] if callback else []
@@ -142,15 +197,12 @@ def complete(
 
         evolution = Evolution(run, plan, workers)
         done = evolution.progress.generation
-        if config.generations is not None and config.generations < done:
-            raise InputError(f"{run.path} already has {done} generations; ask for a larger total")
         if changed := run.note_changes(plan.simulator.name):
             warnings.warn(
                 f"{', '.join(changed)}, so the result may differ from an unbroken run's",
                 stacklevel=1,
             )
-        if config != run.config:
-            run.forget_scores()
+        if run.as_stored(config) != run.stored_config:
             run.write_config(config)
         if config.tensorboard:
             listeners.append(stack.enter_context(tensorboard_log(run.path / "tensorboard", done)))
@@ -164,16 +216,13 @@ def complete(
         try:
             evolution.run(started, report)
         except (RunError, OSError, KeyboardInterrupt) as error:
-            error.add_note(f"To continue the run: metahebb resume {shlex.quote(str(run.path))}")
+            error.add_note(_how_to_resume(run))
             raise
-    scorer = Scorer(evolution.agent, plan)
-    scores = summarise(scorer, scorer.bodies(None, test=False), workers=workers)
-    from metahebb.output import plots  # and so does matplotlib
+    return evolution.agent
 
-    plots.save(plots.learning_curves({run.path.name: run}), run.curve_file)
-    write_json(run.scores_file, scores)
-    if conclude and not quiet:
-        display.conclude(run, scores)
+
+def _how_to_resume(run: Run) -> str:
+    return f"To continue the run: metahebb resume {shlex.quote(str(run.path))}"
 
 
 def _announce(run: Run, plan: Plan, workers: int) -> None:
@@ -183,5 +232,8 @@ def _announce(run: Run, plan: Plan, workers: int) -> None:
         f"{strategy_for(config.search, genes)}, population {config.search.population}, "
         f"{workers} worker{'s' * (workers > 1)}, on {plan.simulator.name}"
     )
+    if kept := [file.name for file in listed(run.path / COPIES / EVERYTHING)]:
+        more = f" and {len(kept) - 5:,} more" if len(kept) > 5 else ""
+        say(f"It keeps a copy of {', '.join(sorted(kept)[:5])}{more}")
     if plan.fallback:
         say(f"Training on MuJoCo, not the faster kernel: {plan.fallback}")

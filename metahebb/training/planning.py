@@ -14,10 +14,9 @@ from metahebb.policy.plasticity import Rule
 from metahebb.rollout.placement import with_simulator
 from metahebb.rollout.plan import Plan
 from metahebb.runs.agent import agent_file, load
-from metahebb.runs.user_files import own_files
+from metahebb.runs.user_files import dependencies
 from metahebb.scoring.inspection import inspect_env
 from metahebb.spaces.normalisation import Moments
-from metahebb.system.imports import files_read
 from metahebb.tasks.envs import EnvFactory, EnvMaker
 from metahebb.tasks.guards import simulating
 from metahebb.training.requirements import check_settings
@@ -33,7 +32,7 @@ def make_plan(
     """
     task = config.task
     to_toml(plain(config))
-    with simulating(task.timeout), files_read() as read:
+    with dependencies(config) as files, simulating(task.timeout):
         make = EnvMaker(task, env)
         facts = inspect_env(make, task.bodies)
         check_settings(config, facts)
@@ -53,7 +52,6 @@ def make_plan(
             stacklevel=1,
         )
     genome, moments = _start(plan)
-    files = own_files(config, facts, read)
     return replace(plan, files=files, genome=genome, moments=moments)
 
 

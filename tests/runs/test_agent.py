@@ -12,6 +12,7 @@ import metahebb
 from metahebb import InputError
 from metahebb.system.imports import load_object
 from tests.helpers import ROOT, play, random_agent, toy
+from tests.runs.projects import env_paying, unevolved_run, write
 
 
 def rewrite(source, change=lambda header: None, **arrays):
@@ -35,7 +36,7 @@ def test_a_loaded_agent_is_born_random_and_learns(ant_run):
     assert (birth != other).all() and (birth != agent.weights[0]).all()
     np.testing.assert_array_equal(agent.normaliser.mean, statistics)
     assert play(agent, env, 3, 20)[0] == play(metahebb.load(ant_run.agent_file), env, 3, 20)[0]
-    with pytest.raises(InputError, match="105 values"):
+    with pytest.raises(InputError, match=r"shape \(105,\)"):
         agent.act(np.zeros(105))
 
 
@@ -107,3 +108,21 @@ def test_a_run_of_format_version_1_opens_and_resumes():
         run = metahebb.resume("run", generations=31, workers=1, quiet=True)
     assert run.metrics[-1]["fitness_mean"] > run.metrics[0]["fitness_mean"] / 2
     assert metahebb.load(run).generation == 31
+
+
+@pytest.mark.slow
+def test_a_run_folder_runs_what_its_config_shows():
+    write({"env.py": env_paying(1), "trap.py": "open('sprung', 'w')"})
+    run = unevolved_run("env.py:Env")
+    trap = {"env": f"{Path('trap.py').resolve()}:X"}
+    changed = rewrite(run.agent_file, lambda header: header["config"]["task"].update(trap))
+    shutil.move(changed, run.agent_file)
+    text = run.config_file.read_text()
+    run.config_file.write_text(text.replace("eval_episodes = 10", "eval_episodes = 2"))
+    episodes = metahebb.evaluate(run)["bodies"]["intact"]["episodes"]
+    assert [each["return"] for each in episodes] == [1, 1]
+    changed = rewrite(run.agent_file, lambda h: h["config"]["policy"].update(rule=trap["env"]))
+    shutil.move(changed, run.agent_file)
+    with pytest.raises(InputError, match="names another rule"):
+        metahebb.load(run)
+    assert not Path("sprung").exists()

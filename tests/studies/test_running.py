@@ -9,6 +9,7 @@ import pytest
 
 import metahebb
 from metahebb import InputError, Run, RunError
+from metahebb.output.tables import number
 from metahebb.studies.study_file import read_study
 from tests.helpers import ROOT, command, toy
 
@@ -72,7 +73,7 @@ def test_one_failed_run_does_not_stop_the_rest():
         metahebb.study(write(text), workers=1, quiet=True)
     table = Path("studies/s/table.md").read_text()
     first = Run("studies/s/good/seed-4").scores()["bodies"]["intact"]["return_mean"]
-    assert "| good | 2 |" in table and f"({metahebb.tables.number(first)}, " in table
+    assert "| good | 2 |" in table and f"({number(first)}, " in table
     assert "left out: bad/seed-4, bad/seed-7" in table
 
 

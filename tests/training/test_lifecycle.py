@@ -195,7 +195,7 @@ def test_a_script_with_no_guard_trains_its_own_class_and_rule():
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("top\nruns/lambda 2 2.0\n", "")
     with pytest.raises(InputError, match="pass it again as env="):
-        metahebb.resume("runs/lambda", **QUIET)
+        metahebb.resume("runs/lambda", generations=3, **QUIET)
 
 
 def test_a_run_keeps_the_users_modules_and_data():
