@@ -61,7 +61,7 @@ class TaskConfig:
     wrappers: Annotated[tuple[Wrapper, ...], about("Wrappers, innermost first.")] = ()
     bodies: Annotated[dict[str, Body], about("Bodies by name.")] = field(default_factory=dict)
     files: Annotated[
-        tuple[str, ...], about("Files and folders for the run to keep, beyond code and models.")
+        tuple[str, ...], about("Files and folders for the run to copy, even private ones.")
     ] = ()
     physics: Annotated[
         Literal["exact", "fast"], Lower, about("MuJoCo physics in training. Scores are exact.")

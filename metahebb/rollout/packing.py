@@ -14,7 +14,7 @@ from metahebb.config.paths import moved, paths_in
 from metahebb.errors import InputError
 from metahebb.rollout.plan import Plan
 from metahebb.system.fingerprints import ANY, is_listing, listed
-from metahebb.system.places import is_code, origin, stand_ins
+from metahebb.system.places import is_code, origin, stand_ins, working_folder, working_folders
 
 _MOST_SENT_BYTES = 2**30
 
@@ -25,7 +25,10 @@ class PackedPlan:
     def __init__(self, plan: Plan, *, with_files: bool) -> None:
         self.key, self.timeout = uuid.uuid4().hex, plan.config.task.timeout
         self._plan: Plan | None = plan
-        self._stand_ins = dict(stand_ins)
+        self._stand_ins, self._working_folders = dict(stand_ins), dict(working_folders)
+        self._working = (
+            (working_folder(paths_in(plan.config)) or Path.cwd()) if with_files else None
+        )
         sent = _files_to_send(plan) if with_files else []
         self._files = {origin(file): file.read_bytes() for file in sent}
         self._packed = b""
@@ -46,7 +49,9 @@ class PackedPlan:
             gym.registry[registration.id] = registration
         stand_ins.clear()
         stand_ins.update(self._stand_ins)
-        if not self._files:
+        working_folders.clear()
+        working_folders.update(self._working_folders)
+        if not (self._files and self._working):
             return plan
         folder = tempfile.TemporaryDirectory(prefix="metahebb-")
         _unpacked.append(folder)
@@ -57,6 +62,7 @@ class PackedPlan:
         for file, content in self._files.items():
             place(file).parent.mkdir(parents=True, exist_ok=True)
             place(file).write_bytes(content)
+        working_folders[Path(folder.name)] = place(self._working)
         whole = set(map(Path, plan.config.task.files))
         config = moved(plan.config, lambda p: place(p) if p in whole or place(p).is_file() else p)
         return replace(plan, config=config)

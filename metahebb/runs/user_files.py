@@ -16,7 +16,7 @@ from metahebb.errors import InputError
 from metahebb.system.fingerprints import ANY, EVERYTHING, Fingerprints, fingerprint, listed
 from metahebb.system.manifest import FILE, Manifest
 from metahebb.system.model_files import is_model, model_files
-from metahebb.system.places import import_root, is_code, origin
+from metahebb.system.places import import_root, is_code, origin, working_folder
 from metahebb.system.privacy import seems_private
 from metahebb.system.reads import watching
 
@@ -88,7 +88,9 @@ def keep_files(folder: Path, config: Config, files: Mapping[Path, str]) -> Manif
         for file in (*sorted(_with_parts(named)), *map(Path, config.task.files))
     ] or [Path.cwd()]
     home = Path(os.path.commonpath([each for each in anchors if each.drive == anchors[0].drive]))
-    manifest = Manifest.new(folder, home, copies_suffice=is_self_contained(config))
+    manifest = Manifest.new(
+        folder, home, working_folder(named) or Path.cwd(), copies_suffice=is_self_contained(config)
+    )
     # What a creation that was cut short has left must not stand in for today's files.
     shutil.rmtree(manifest.copies, ignore_errors=True)
     (folder / FILE).unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from metahebb.errors import InputError, unknown
-from metahebb.system.places import import_root, origin, stand_ins
+from metahebb.system.places import import_root, origin, stand_ins, working_folder, working_in
 from metahebb.system.projects import Project, is_users
 
 _shared: list[dict[Path, Project]] = []
@@ -63,7 +63,8 @@ def _run_file(path: Path) -> tuple[Project, ModuleType]:
     path = path.absolute()
     copies = {folder: place for folder, place in stand_ins.items() if path.is_relative_to(folder)}
     project = _project(import_root(origin(path)), copies)
-    return project, project.run(origin(path))
+    with working_in(working_folder([path])):
+        return project, project.run(origin(path))
 
 
 def _import_module(name: str, reference: str) -> tuple[Project | None, ModuleType]:

@@ -24,7 +24,7 @@ from metahebb.system.fingerprints import (
     is_listing,
     listed,
 )
-from metahebb.system.places import is_code, origin, stand_ins
+from metahebb.system.places import is_code, origin, stand_ins, working_folders
 
 FILE = "files.json"
 COPIES = "files"
@@ -51,10 +51,10 @@ class Manifest:
         return self.folder / COPIES
 
     @classmethod
-    def new(cls, folder: Path, home: Path, *, copies_suffice: bool = False) -> Self:
+    def new(cls, folder: Path, home: Path, working: Path, *, copies_suffice: bool = False) -> Self:
         folder = folder.resolve()
         places = [folder / COPIES, home] if copies_suffice else [home]
-        return cls(folder, home, _key(Path.cwd(), home), places, home)
+        return cls(folder, home, _key(working, home), places, home)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -62,7 +62,7 @@ class Manifest:
         copies = folder / COPIES
         if not (folder / FILE).exists():  # the run has no such files, or is of format 1
             kept = {_key(file, copies): fingerprint(file) for file in listed(copies / EVERYTHING)}
-            return replace(cls.new(folder, copies), fingerprints=kept)
+            return replace(cls.new(folder, copies, Path.cwd()), fingerprints=kept)
         data = read_json(folder / FILE)
         try:
             home = _join(folder, data["home"])
@@ -84,11 +84,19 @@ class Manifest:
         right = (place for place in manifest.places if not manifest.changes(place))
         usable = (p for p in manifest.places if all((p / key).exists() for key in scripts))
         manifest.place = next(itertools.chain(right, usable), manifest.home)
-        if manifest.place == manifest.copies:
-            stand_ins.pop(manifest.copies, None)
-        else:
-            stand_ins[manifest.copies] = manifest.place
+        manifest._direct_code()
         return manifest
+
+    def _direct_code(self) -> None:
+        """Tell the run's copies of code where their `__file__` and their working folder are."""
+        stand_ins.pop(self.copies, None)
+        working_folders.pop(self.copies, None)
+        if self.place != self.copies:
+            stand_ins[self.copies] = self.place
+        data = [key for key in self.fingerprints if not is_code(Path(key))]
+        if data and (self.folder / FILE).exists():
+            whole = self.place != self.copies or all(map(_is_inside, data))
+            working_folders[self.copies] = self.at(self.place if whole else self.home, self.working)
 
     def save(self) -> None:
         file = self.folder / FILE

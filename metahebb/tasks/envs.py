@@ -14,7 +14,8 @@ from metahebb.config import FROM_PYTHON, TaskConfig
 from metahebb.config.specs import PRESETS
 from metahebb.errors import InputError, unknown
 from metahebb.system.extras import missing_extra
-from metahebb.system.imports import imported_together, load_object
+from metahebb.system.imports import imported_together, load_object, split_reference
+from metahebb.system.places import working_folder, working_in
 from metahebb.tasks.arguments import Drawn, construct
 from metahebb.tasks.isolation import (
     GlobalRandom,
@@ -26,6 +27,7 @@ from metahebb.tasks.isolation import (
 )
 from metahebb.tasks.models import read_model, use_fast_physics
 from metahebb.tasks.robots import refuse_urdf
+from metahebb.tasks.working_folder import InFolder
 
 type EnvFactory = Callable[..., gym.Env]
 
@@ -42,7 +44,9 @@ class EnvMaker:
 
     def __init__(self, task: TaskConfig, factory: EnvFactory | None = None) -> None:
         self.task, self.from_file = task, ".py:" in task.env.lower()
-        with keeping_globals(), imported_together():
+        names = [task.env, *(each.name for each in task.wrappers)]
+        self._folder = working_folder(Path(split_reference(name)[0] or "") for name in names)
+        with keeping_globals(), imported_together(), working_in(self._folder):
             seed_globals(0)
             self._factory = _factory(task.env, factory)
             self._wrappers = [(_wrapper(each.name), each.kwargs) for each in task.wrappers]
@@ -54,7 +58,7 @@ class EnvMaker:
 
     def __call__(self, **kwargs: Any) -> gym.Env:
         kwargs = self.task.kwargs | self.task.training_kwargs | kwargs
-        with keeping_globals():
+        with keeping_globals(), working_in(self._folder):
             self._random.restore()  # what a constructor draws is the same in every instance
             return tidily(lambda: self._build(kwargs))
 
@@ -86,7 +90,7 @@ class EnvMaker:
             env = construct(functools.partial(wrapper, env), config.name, **arguments)
         if self.task.physics == "fast":
             use_fast_physics(env, self.task.substeps)
-        return env
+        return InFolder(env, self._folder) if self._folder else env
 
 
 def _factory(name: str, given: EnvFactory | None) -> EnvFactory:

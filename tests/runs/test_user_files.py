@@ -62,18 +62,31 @@ def test_edits_to_code_and_data_leave_a_run_as_it_was():
 
 
 @pytest.mark.filterwarnings("ignore:.*has changed since")
-def test_data_in_the_working_folder_must_be_the_same(monkeypatch):
-    reward = "Path(f'levels/{self.np_random.integers(50):02}.txt').read_text()"
-    write(LEVELS | {"lab/env.py": env_paying(reward)})
+def test_relative_paths_lead_to_the_runs_data_from_any_folder(monkeypatch):
+    reward = "GAIN * int(Path(f'levels/{self.np_random.integers(50):02}.txt').read_text())"
+    top = "GAIN = int(Path('gain.txt').read_text())"
+    write(LEVELS | {"lab/env.py": env_paying(reward, top), "lab/gain.txt": "1", "gain.txt": "9"})
+    outer = Path.cwd()
     monkeypatch.chdir("lab")
-    run = unevolved_run("env.py:Env", Path("../run").resolve())
+    run = unevolved_run("env.py:Env", outer / "run")
+    monkeypatch.chdir(outer)
     assert returns(run, 60) == DRAWN
-    write({f"levels/{DRAWN[-1]:02}.txt": "1000"})  # no trial episode reads this one
+    write({f"lab/levels/{DRAWN[-1]:02}.txt": "1000"})
+    assert returns(run, 60, workers=2) == DRAWN
+    shutil.rmtree("lab")
+    assert returns(run, 60) == DRAWN
+    assert Path.cwd() == outer
+
+
+@pytest.mark.filterwarnings("ignore:.*has changed since")
+def test_data_that_is_named_in_full_must_be_the_same():
+    reward = "(LAB / f'levels/{self.np_random.integers(50):02}.txt').read_text()"
+    top = f"LAB = Path({str(Path('lab').resolve())!r})"
+    write(LEVELS | {"lab/env.py": env_paying(reward, top)})
+    run = unevolved_run("lab/env.py:Env")
+    write({f"lab/levels/{DRAWN[-1]:02}.txt": "1000"})  # no trial episode reads this one
     with pytest.raises(InputError, match=f"{DRAWN[-1]:02}.txt, which has changed"):
         returns(run, 60)
-    monkeypatch.chdir("..")
-    with pytest.raises(InputError, match=r"from the working folder.*work in .*lab"):
-        returns(run)
 
 
 @posix
