@@ -6,6 +6,7 @@ exactly as they were: it selects their old values, or adds zero to them.
 A traced loop is written as a Python `for` loop, whose body runs once to record itself.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -96,9 +97,8 @@ class Cells:
     def argument(cls, program: Program, name: str, rows: int) -> Cells:
         """These lanes' part of an array of shape (rows, `%lanes`)."""
         offsets = [program.emit(f"mul i64 %lanes, {row}") for row in range(rows)]
-        addresses = [
-            program.emit(f"getelementptr float, ptr %{name}, i64 {{}}", o) for o in offsets
-        ]
+        first = program.emit(f"getelementptr float, ptr %{name}, i64 %lane")
+        addresses = [program.emit("getelementptr float, ptr {}, i64 {}", first, o) for o in offsets]
         return cls(program, addresses, aligned=False)
 
     def __getitem__(self, rows: slice) -> Cells:
@@ -123,6 +123,34 @@ class Cells:
     def _store(self, address: Operand, value: Scalar) -> None:
         store = f"store $F {{}}, ptr {{}}{self._suffix}"
         self._program.emit(store, operand(value), address, effect=Effect.WRITES)
+
+
+class View:
+    """An array that a program was passed, or a part of one. `shape` leaves out its first axis."""
+
+    def __init__(self, program: Program, address: Operand, *shape: int) -> None:
+        self._program, self._address, self._shape = program, address, shape
+
+    def __getitem__(self, index: Operand) -> View:
+        step = f"getelementptr [{math.prod(self._shape)} x float], ptr {{}}, i64 {{}}"
+        return View(self._program, self._program.emit(step, self._address, index), *self._shape[1:])
+
+    def number(self) -> Value:
+        """The float here, throughout a vector."""
+        return _broadcast(self._program, self._load("float"))
+
+    def index(self) -> Operand:
+        """The int32 here."""
+        return self._program.emit("sext i32 {} to i64", self._load("i32"))
+
+    def vectors(self, count: int) -> Cells:
+        """The floats from here on."""
+        step = "getelementptr [$W x float], ptr {}, i64 {}"
+        addresses = [self._program.emit(step, self._address, str(k)) for k in range(count)]
+        return Cells(self._program, addresses, aligned=False)
+
+    def _load(self, kind: str) -> int:
+        return self._program.emit(f"load {kind}, ptr {{}}", self._address, effect=Effect.READS)
 
 
 class _Rows:

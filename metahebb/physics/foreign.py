@@ -8,6 +8,7 @@ its own size, so the handler can check one before it reads it.
 import ctypes
 import threading
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -21,12 +22,9 @@ from metahebb.physics.tracing import Mask
 
 LANES = 16
 
-_STEP = (
-    "define internal void @step(ptr %state, ptr %ctrl, ptr %parameters, ptr %live, ptr %scratch, "
-    'i64 %lanes) noinline nounwind "min-legal-vector-width"="512" "probe-stack"="inline-asm"'
-)
+_ATTRIBUTES = 'noinline nounwind "min-legal-vector-width"="512" "probe-stack"="inline-asm"'
 _ALIGNMENT = 64
-_SIGNATURE = int.from_bytes(b"metahebb")
+_MARK = int.from_bytes(b"metahebb")
 
 _HANDLER = """
 %Version = type { i64, ptr, i32, i32 }
@@ -72,7 +70,7 @@ unknown:
   ret ptr null
 }
 
-; Does nothing with a frame that it does not recognise. Otherwise it signs the scratch buffer.
+; Does nothing with a frame that it does not recognise. Otherwise it marks the scratch buffer.
 define ptr @handler(ptr %frame) {
   %dimension = alloca i64
   %frame_size = load i64, ptr %frame
@@ -110,19 +108,15 @@ answer:
 unpack:
   %arguments = getelementptr %Frame, ptr %frame, i32 0, i32 5
   %results = getelementptr %Frame, ptr %frame, i32 0, i32 6
-  %ctrl = call ptr @data(ptr %arguments, i64 4, i64 1, i64 2, ptr %dimension)
-  %parameters = call ptr @data(ptr %arguments, i64 4, i64 2, i64 2, ptr %dimension)
-  %live = call ptr @data(ptr %arguments, i64 4, i64 3, i64 1, ptr %dimension)
-  %spare = call ptr @data(ptr %results, i64 2, i64 1, i64 1, ptr %dimension)
-  %state = call ptr @data(ptr %results, i64 2, i64 0, i64 2, ptr %dimension)
+$UNPACK
   %lanes = load i64, ptr %dimension
   %no_arguments = icmp eq ptr %live, null
-  %no_results = icmp eq ptr %state, null
+  %no_results = icmp eq ptr %spare, null
   %unknown = or i1 %no_arguments, %no_results
   br i1 %unknown, label %done, label %start
 start:
-  %signature = add i64 %lanes, $SIGNATURE
-  store i64 %signature, ptr %spare, align 1
+  %mark = add i64 %lanes, $MARK
+  store i64 %mark, ptr %spare, align 1
   %past = getelementptr i8, ptr %spare, i64 $PAST
   %scratch = call ptr @llvm.ptrmask.p0.i64(ptr %past, i64 -$ALIGNMENT)
   br label %group
@@ -133,14 +127,10 @@ group:
   %any_live = icmp ne i$BITS %flags, 0
   br i1 %any_live, label %run, label %next
 run:
-  %own_state = getelementptr float, ptr %state, i64 %lane
-  %own_ctrl = getelementptr float, ptr %ctrl, i64 %lane
-  %own_parameters = getelementptr float, ptr %parameters, i64 %lane
-  call void @step(
-    ptr %own_state, ptr %own_ctrl, ptr %own_parameters, ptr %own_live, ptr %scratch, i64 %lanes)
+  call void @step($POINTERS, ptr %scratch, i64 %lane, i64 %lanes)
   br label %next
 next:
-  %next_lane = add i64 %lane, $WIDTH
+  %next_lane = add i64 %lane, $GROUP
   %more = icmp slt i64 %next_lane, %lanes
   br i1 %more, label %group, label %done
 done:
@@ -149,51 +139,84 @@ done:
 """
 
 # XLA keeps each handler's address for the life of the process, so its code must live as long.
-_registered: dict[str, ForeignStep] = {}
+_registered: dict[str, Foreign] = {}
 _registering = threading.Lock()
 
 
+class Signature(NamedTuple):
+    """The name and rank of each array that a program can address.
+
+    The first argument is changed in place, and is also the first result. The last is `live`, which
+    has a boolean for each lane. The program runs for each group of lanes with a live one among
+    them, and finds the first of the group in `%lane` and the number of all lanes in `%lanes`.
+    """
+
+    arguments: dict[str, int]
+    results: dict[str, int]  # the others
+    group: int
+    width: int  # of the program's vectors
+
+
 def live_lanes(program: Program) -> Mask:
-    flags = program.emit("load <$W x i8>, ptr %live, align 1", effect=Effect.READS)
+    address = program.emit("getelementptr i8, ptr %live, i64 %lane")
+    flags = program.emit("load <$W x i8>, ptr {}, align 1", address, effect=Effect.READS)
     return Mask(program, program.emit("icmp ne <$W x i8> {}, zeroinitializer", flags))
 
 
-def _source(program: Program, width: int) -> str:
+def _source(program: Program, signature: Signature) -> str:
+    changed, *_ = signature.arguments.items()
+    lists = {
+        "results": [changed, *signature.results.items(), ("spare", 1)],
+        "arguments": list(signature.arguments.items()),  # `live` comes last, and gives `%lanes`
+    }
+    unpack = [
+        f"  %{name} = call ptr @data(ptr %{kind}, i64 {len(arrays)}, i64 {index}, i64 {rank}, "
+        "ptr %dimension)"
+        for kind, arrays in lists.items()
+        for index, (name, rank) in enumerate(arrays)
+        if (kind, index) != ("arguments", 0)
+    ]
+    pointers = ", ".join(f"ptr %{name}" for name in signature.arguments | signature.results)
     handler = _HANDLER
     for name, value in {
-        "$SCRATCH": 4 * width * program.scratch_vectors + 2 * _ALIGNMENT,
-        "$PAST": 8 + _ALIGNMENT - 1,  # the signature comes first
+        "$UNPACK": "\n".join(unpack),
+        "$POINTERS": pointers,
+        "$SCRATCH": 4 * signature.width * program.scratch_vectors + 2 * _ALIGNMENT,
+        "$PAST": 8 + _ALIGNMENT - 1,  # the handler's mark comes first
         "$ALIGNMENT": _ALIGNMENT,
-        "$SIGNATURE": _SIGNATURE,
-        "$BITS": 8 * width,
-        "$WIDTH": width,
+        "$MARK": _MARK,
+        "$BITS": 8 * signature.group,
+        "$GROUP": signature.group,
     }.items():
         handler = handler.replace(name, str(value))
-    return program.render(_STEP, width) + handler
+    head = f"define internal void @step({pointers}, ptr %scratch, i64 %lane, i64 %lanes)"
+    return program.render(f"{head} {_ATTRIBUTES}", signature.width) + handler
 
 
-class ForeignStep:
-    """A compiled program, which changes `%state` in place given `%ctrl` and `%parameters`."""
+class Foreign:
+    """A compiled program."""
 
-    def __init__(self, name: str, library: Library) -> None:
-        self.name, self._library = f"metahebb_{name}", library
+    def __init__(self, name: str, signature: Signature, library: Library) -> None:
+        self.name, self._signature, self._library = f"metahebb_{name}", signature, library
         self._scratch_bytes = ctypes.c_int64.from_address(library.address("scratch_bytes")).value
         self._failure = self._register()
 
     @classmethod
-    def of(cls, trace: Callable[[Program], None], *identity: object) -> ForeignStep:
+    def of(
+        cls, signature: Signature, trace: Callable[[Program], None], *identity: object
+    ) -> Foreign:
         """`identity` must determine what `trace` records, for it is only called on a cache miss."""
         target = Target.current()
-        name = cache.key(target, *identity)
+        name = cache.key(target, signature, *identity)
 
         def build() -> bytes:
             trace(program := Program())
-            return object_code(_source(program, target.width), target)
+            return object_code(_source(program, signature), target)
 
         with _registering:
             if name not in _registered:
                 library = Library(cache.cached(name, build), target, ("handler", "scratch_bytes"))
-                _registered[name] = cls(name, library)
+                _registered[name] = cls(name, signature, library)
         if failure := _registered[name]._failure:
             raise KernelError(failure)
         return _registered[name]
@@ -201,31 +224,58 @@ class ForeignStep:
     def _register(self) -> str | None:
         """Register the handler, and try it with no live lane. Returns what went wrong."""
         handler = ctypes.CFUNCTYPE(None)(self._library.address("handler"))
-        nothing, dead = np.zeros((1, LANES), np.float32), np.zeros(LANES, bool)
+        *ranks, _ = self._signature.arguments.values()
+        nothing = [np.zeros((1,) * rank, np.float32) for rank in ranks]
+        shapes = [(1,) * rank for rank in self._signature.results.values()]
         try:
             # A backend that has not started defers registration, and then fails to start with it.
             cpu = jax.devices("cpu")[0]
             jax.ffi.register_ffi_target(self.name, jax.ffi.pycapsule(handler), platform="cpu")
             with jax.ensure_compile_time_eval(), jax.default_device(cpu):
-                scratch = np.asarray(self._call(nothing, nothing, nothing, dead)[1])
+                scratch = np.asarray(self._call([*nothing, np.zeros(LANES, bool)], shapes)[-1])
         except (RuntimeError, ValueError) as error:
             return f"JAX could not call the kernel: {error}"
-        signed = scratch[:8].view(np.int64)[0] == _SIGNATURE + LANES
-        return None if signed else "this version of JAX passes its arguments in an unknown way"
+        marked = scratch[:8].view(np.int64)[0] == _MARK + LANES
+        return None if marked else "this version of JAX passes its arguments in an unknown way"
 
     def __call__(
-        self, state: ArrayLike, ctrl: ArrayLike, parameters: ArrayLike, live: ArrayLike
-    ) -> jax.Array:
-        """The caller answers for the shapes and types, which compiled code cannot check."""
-        return self._call(state, ctrl, parameters, live)[0]
+        self, *arguments: ArrayLike, shapes: Sequence[tuple[int, ...]] = ()
+    ) -> Sequence[jax.Array]:
+        """The first argument as changed, then the other results, which have these shapes.
 
-    def _call(self, state: ArrayLike, *others: ArrayLike) -> Sequence[jax.Array]:
-        # Scratch memory is a second result, so that calls on different threads never share it.
+        The caller answers for the shapes and types, which compiled code cannot check.
+        """
+        return self._call(arguments, shapes)[:-1]
+
+    def _call(
+        self, arguments: Sequence[ArrayLike], shapes: Sequence[tuple[int, ...]]
+    ) -> Sequence[jax.Array]:
+        # Scratch memory is one more result, so that calls on different threads never share it.
         results = [
-            jax.ShapeDtypeStruct(np.shape(state), jnp.float32),
+            *(
+                jax.ShapeDtypeStruct(each, jnp.float32)
+                for each in (np.shape(arguments[0]), *shapes)
+            ),
             jax.ShapeDtypeStruct((self._scratch_bytes,), jnp.uint8),
         ]
         call = jax.ffi.ffi_call(
             self.name, results, input_output_aliases={0: 0}, vmap_method="sequential"
         )
-        return call(state, *others)
+        return call(*arguments)
+
+
+class ForeignStep:
+    """A program that changes `%state` given `%ctrl` and `%parameters`, a vector at a time."""
+
+    def __init__(self, foreign: Foreign) -> None:
+        self._foreign = foreign
+
+    @classmethod
+    def of(cls, trace: Callable[[Program], None], *identity: object) -> ForeignStep:
+        arrays, width = {"state": 2, "ctrl": 2, "parameters": 2, "live": 1}, Target.current().width
+        return cls(Foreign.of(Signature(arrays, {}, width, width), trace, *identity))
+
+    def __call__(
+        self, state: ArrayLike, ctrl: ArrayLike, parameters: ArrayLike, live: ArrayLike
+    ) -> jax.Array:
+        return self._foreign(state, ctrl, parameters, live)[0]

@@ -72,20 +72,15 @@ def hebbian(config: PolicyConfig) -> Rule:
     def init(pre: int, post: int) -> Any:
         return (jnp.zeros((pre, 1)), jnp.zeros((1, post))) if "T" in config.terms else None
 
-    def update(
-        coefficients: Coefficients,
-        weights: Float[Array, "pre post"],
-        pre: Float[Array, "pre 1"],
-        post: Float[Array, "1 post"],
-        past: Any,
-    ) -> tuple[Any, Any]:
+    # Arithmetic alone, so that it also serves for one traced synapse (rollout/fused.py).
+    def update(coefficients: Any, weights: Any, pre: Any, post: Any, past: Any) -> tuple[Any, Any]:
         terms: dict[str, Any] = {
             "A": pre * post,
             "B": pre,
             "C": post,
             "D": 1.0,
             "E": 1.0,
-            "O": post**2 * weights,
+            "O": post * post * weights,
         }
         if past is not None:
             terms["T"] = past[0] * post - pre * past[1]
@@ -142,6 +137,10 @@ def notice(
     return memory._replace(traces=traces), traces
 
 
+def grow(config: PolicyConfig, weights: Any, change: Any, modulation: Any) -> Any:
+    return (1 - config.leak) * weights + config.rate * modulation * change
+
+
 def learn(
     config: PolicyConfig,
     rule: Rule,
@@ -154,8 +153,7 @@ def learn(
     """One step of plasticity."""
     pre, post = activity
     change, state = rule.update(coefficients, weights, pre[:, None], post[None, :], memory.rule)
-    grown = (1 - config.leak) * weights + config.rate * modulation * change
-    grown = bound(grown, config.bound, config.limit)
+    grown = bound(grow(config, weights, change, modulation), config.bound, config.limit)
     if memory.age is None:
         return grown, memory._replace(rule=state)
     age = (memory.age + 1) % config.period

@@ -25,6 +25,7 @@ class Job(NamedTuple):
     genomes: Tree
     first: Tree  # the trial of the first episode
     count: Tree
+    lanes: Tree  # that may be live at once
     steps: Tree
     seeds: Tree
     periods: Tree  # of the noise, in the longest episode
@@ -42,6 +43,7 @@ def make_job(
     block: Block,
     schedules: Sequence[dict[int, Edits]],
     rows: int,
+    lanes: int,
 ) -> Job:
     """`schedules` has each trial's stages. The genomes are padded to `rows`."""
     trials, depth = block.trials, max(map(len, schedules))
@@ -61,6 +63,7 @@ def make_job(
         genomes,
         np.int32(block.episodes[0] % len(trials)),
         np.int32(len(block.episodes)),
+        np.int32(lanes),
         np.int32(block.steps),
         np.array([trial.seed for trial in trials], np.uint32),
         np.arange(math.ceil(longest / task.noise_steps), dtype=np.int32),

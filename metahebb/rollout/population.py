@@ -3,9 +3,10 @@
 import jax
 import jax.numpy as jnp
 
-from metahebb.policy.networks import State
+from metahebb.policy.networks import State, Traits
 from metahebb.policy.noise import Noisy, in_training
 from metahebb.policy.numerics import birth_key
+from metahebb.rollout.fused import Fused, fused
 from metahebb.rollout.jobs import Job, Tree
 from metahebb.rollout.plan import Plan
 
@@ -18,7 +19,7 @@ class Population:
     """
 
     def __init__(self, plan: Plan, job: Job) -> None:
-        self._policy = policy = plan.policy
+        self._policy = policy = fused(plan.policy)
         self._noise_steps = plan.config.task.noise_steps
         keys = jax.vmap(birth_key)(job.seeds)
         self._traits, self._births = jax.vmap(policy.init, (0, None))(job.genomes, keys[0])
@@ -39,9 +40,17 @@ class Population:
         state: State,
         inputs: jax.Array,
         reward: jax.Array,
+        live: jax.Array,
     ) -> tuple[State, jax.Array]:
-        """Returns the outputs too."""
-        arguments = _rows(self._traits, individual), state, inputs, reward
+        """Returns the outputs too. A lane that is not live may come back holding anything."""
+        if isinstance(self._policy, Fused):
+            kernels, tables = self._traits
+            traits = Traits(
+                _rows(kernels, individual), self._policy.layers(tables, individual, live)
+            )
+        else:
+            traits = _rows(self._traits, individual)
+        arguments = traits, state, inputs, reward
         if isinstance(self._noisy, Noisy):
             errors = self._errors.at[trial, state.age // self._noise_steps].get(mode="clip")
             state, activity = jax.vmap(self._noisy.step_with)(errors, *arguments)

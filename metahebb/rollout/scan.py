@@ -4,6 +4,7 @@ It is a scan over steps that stops early. A lane whose episode has ended takes t
 lanes are at different ages, and no result depends on which lane an episode gets.
 """
 
+import time
 from typing import Any, NamedTuple
 
 import jax
@@ -17,6 +18,7 @@ from metahebb.rollout import step
 from metahebb.rollout.episodes import Block, Outcome
 from metahebb.rollout.executables import compiled
 from metahebb.rollout.jobs import NEVER, Job, Tree, make_job
+from metahebb.rollout.occupancy import Occupancy
 from metahebb.rollout.plan import Plan
 from metahebb.rollout.population import Population
 from metahebb.simulators.interface import JaxSimulator, Totals
@@ -61,7 +63,7 @@ class ScanRollout:
     def __init__(self, plan: Plan, simulator: AnySimulator) -> None:
         self._plan, self._simulator = plan, simulator
         self._loops: dict[object, jax.stages.Compiled] = {}
-        self._rows = 0
+        self._rows, self._lanes = 0, Occupancy(plan)
 
     @default_numerics()
     def run(self, block: Block) -> Outcome:
@@ -69,10 +71,12 @@ class ScanRollout:
         simulator = self._simulator.covering([e for each in schedules for e in each.values()])
         # Blocks differ a little in size. Padding spares a compile for each size.
         self._rows = max(self._rows, len(block.genomes))
-        job = make_job(self._plan, simulator, block, schedules, self._rows)
+        job = make_job(self._plan, simulator, block, schedules, self._rows, self._lanes.next())
         with watchdog.watching(None):  # there is no env that could hang
-            rows = np.asarray(self._loop(simulator, job)(job))[: len(block.episodes)]
+            loop, began = self._loop(simulator, job), time.perf_counter()
+            rows = np.asarray(loop(job))[: len(block.episodes)]
         record, sums = _Record(*rows.T[: len(_Record._fields)]), rows[:, len(_Record._fields) :]
+        self._lanes.took((time.perf_counter() - began) / max(1, record.steps.sum()))
         endings = step.Endings(
             Totals(record.reward, record.distance, record.summed, record.failed),
             record.steps.astype(int),
@@ -111,7 +115,7 @@ class _Loop:
         return jax.lax.while_loop(
             lambda carry: carry.lives.live.any() | (carry.begun < job.count),
             lambda carry: self._advance(self._refill(carry)),
-            _Carry(policies, lives, lanes, jnp.array(0), results),
+            _Carry(policies, lives, jnp.full_like(lanes, len(results)), jnp.array(0), results),
         ).results
 
     def _whose(self, episode: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -128,7 +132,7 @@ class _Loop:
         return self._population.newborn(individual, trial), lives
 
     def _refill(self, old: _Carry) -> _Carry:
-        idle = ~old.lives.live
+        idle = ~old.lives.live & (jnp.arange(len(old.episode)) < self._job.lanes)
         place = (jnp.tri(len(idle), k=-1, dtype=bool) & idle).sum(1)  # a cumsum costs XLA more
         episode = jnp.where(idle, old.begun + place, old.episode)
         policies, lives = self._begin(episode)
@@ -142,13 +146,13 @@ class _Loop:
 
     def _advance(self, old: _Carry) -> _Carry:
         """Step until all lanes are idle, a body changes, or a refill is due."""
-        job, width, (individual, trial) = self._job, len(old.episode), self._whose(old.episode)
+        job, (individual, trial) = self._job, self._whose(old.episode)
         depth, age = len(job.turns) - 1, old.policies.age
         stage = (job.turns[1:-1, trial] <= age).sum(0)
         unchanged = jnp.where(old.lives.live, job.turns[stage + 1, trial] - age, NEVER).min()
         world, blind = _columns((job.worlds, job.blind), trial * depth + stage)
         # A refill costs about a step of all lanes, so it waits until as much has been wasted.
-        patience = jnp.where(old.begun < job.count, width, NEVER)
+        patience = jnp.where(old.begun < job.count, job.lanes, NEVER)
 
         def once(carry: Tree) -> Tree:
             policies, lives, done, wasted, _ = carry
@@ -160,11 +164,11 @@ class _Loop:
                 jnp,
             )
             policies, outputs = self._population.step(
-                individual, trial, policies, inputs, lives.reward
+                individual, trial, policies, inputs, lives.reward, lives.live
             )
             lives = self._step(world, lives, outputs, centred.T)
-            idle = (~lives.live).sum()
-            going = (idle < width) & (done + 1 < unchanged) & (wasted + idle < patience)
+            idle = job.lanes - lives.live.sum()
+            going = (idle < job.lanes) & (done + 1 < unchanged) & (wasted + idle < patience)
             return policies, lives, done + 1, wasted + idle, going
 
         first = old.policies, old.lives, 0, 0, True

@@ -20,12 +20,12 @@ def test_a_program_is_registered_once_even_inside_a_jit():
     identity = uuid.uuid4()
     marks = jax.jit(lambda x: ForeignStep.of(mark_live, identity)(x, x, x, EVEN))(ZEROS)
     np.testing.assert_array_equal(marks[0], EVEN)
-    assert ForeignStep.of(None, identity) is ForeignStep.of(None, identity)
+    assert ForeignStep.of(None, identity)._foreign is ForeignStep.of(None, identity)._foreign
 
 
 def test_a_call_that_the_handler_does_not_recognise_changes_nothing():
     step = ForeignStep.of(mark_live, uuid.uuid4())
-    assert not step._call(ZEROS, ZEROS, EVEN)[0].any()
+    assert not step._foreign(ZEROS, ZEROS, EVEN)[0].any()
     assert not step(ZEROS, ZEROS, ZEROS, EVEN[None]).any()
 
 

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from metahebb.rollout.episodes import Block
+from metahebb.rollout.fused import Fused, fused
+from metahebb.rollout.occupancy import Occupancy
 from metahebb.rollout.runner import make_rollout
 from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
 from metahebb.simulators.kernel import KernelSimulator
@@ -11,6 +13,8 @@ from metahebb.spaces.normalisation import Normaliser
 from tests.helpers import plan_for
 
 pytestmark = pytest.mark.slow
+
+LARGE = {"hidden": [48, 20], "bound": "none", "period": 1}
 
 
 def population(plan, size, scale=0.05):
@@ -95,6 +99,17 @@ def test_neither_the_cut_nor_the_neighbours_change_a_bit(injured):
     others = genomes[::-1].copy()
     others[1] = np.nan
     assert play(others, 80, generation=1).scores[-9:].tobytes() == whole.scores[:9].tobytes()
+
+
+def test_a_large_network_gives_the_same_bits_however_many_lanes_are_filled(monkeypatch):
+    plan = plan_for("hopper", kernel=True, task={"physics": "exact"}, policy=LARGE)
+    assert isinstance(fused(plan.policy), Fused)
+    play, genomes, outcomes = player(plan), population(plan, 21), []
+    assert_follows_gymnasium(plan, genomes, 8, play)
+    for lanes in (16, 8, 3):
+        monkeypatch.setattr(Occupancy, "next", lambda _, lanes=lanes: lanes)
+        outcomes.append([part.tobytes() for part in play(genomes, 60)])
+    assert outcomes[0] == outcomes[1] == outcomes[2]
 
 
 def test_a_blow_up_fails_its_own_episode_alone():
