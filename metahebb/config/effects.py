@@ -51,7 +51,21 @@ def _idle_settings(config: Config, asked: list[str]) -> dict[str, str]:
         for names, reason in idle:
             for name in names.split():
                 reasons.setdefault(f"{section}.{name}", reason)
-    return reasons
+    return reasons | dict(_late_edits(config.task))
+
+
+def _late_edits(task: TaskConfig) -> Idle:
+    """In lives that the task has shortened. `check_bodies` finds the rest by building the env."""
+    steps = task.max_steps or task.kwargs.get("max_episode_steps")
+    for name, body in task.bodies.items():
+        if (
+            isinstance(steps, int)
+            and body.split != "seen"
+            and "max_episode_steps" not in body.kwargs
+        ):
+            for at in (edit.at for edit in body.edits if edit.at >= steps):
+                reason = f"at step {at:,}, which never comes in an episode of {steps:,} steps"
+                yield f"task.bodies.{name}.edits", reason
 
 
 def _policy(policy: PolicyConfig) -> Idle:

@@ -71,4 +71,5 @@ def _same_fitness(stored: Config, wanted: Config) -> bool:
         return False
     if wanted.task.fitness != "return":
         return True
-    return not {ALIVE_BONUS, POSITION} <= make_plan(wanted, kernel=False).facts.info_keys
+    facts = make_plan(wanted, kernel=False, stored=True).facts
+    return not {ALIVE_BONUS, POSITION} <= facts.info_keys

@@ -144,7 +144,7 @@ def reopen(
     """The plan of a locked run that exists, on the simulator and the files that it began with."""
     manifest = Manifest.open(run.path)
     with unchanged(manifest, config):
-        plan = make_plan(config, env, rule, kernel=training and run.began_on_kernel)
+        plan = make_plan(config, env, rule, kernel=training and run.began_on_kernel, stored=True)
     record(manifest, plan.files)
     manifest.save()
     return replace(plan, files=manifest.present())

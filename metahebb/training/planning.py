@@ -19,16 +19,22 @@ from metahebb.scoring.inspection import inspect_env
 from metahebb.spaces.normalisation import Moments
 from metahebb.tasks.envs import EnvFactory, EnvMaker
 from metahebb.tasks.guards import simulating
-from metahebb.training.requirements import check_settings
+from metahebb.training.requirements import check_bodies, check_settings
 from metahebb.training.strategies import require_memory
 
 
 def make_plan(
-    config: Config, env: EnvFactory | None = None, rule: Rule | None = None, *, kernel: bool = True
+    config: Config,
+    env: EnvFactory | None = None,
+    rule: Rule | None = None,
+    *,
+    kernel: bool = True,
+    stored: bool = False,
 ) -> Plan:
     """Raises InputError for anything that would stop the run later.
 
     A run that began without the kernel must go on without it: pass `kernel=False`.
+    A `stored` run keeps even those edits that do nothing.
     """
     task = config.task
     to_toml(plain(config))
@@ -36,6 +42,8 @@ def make_plan(
         make = EnvMaker(task, env)
         facts = inspect_env(make, task.bodies)
         check_settings(config, facts)
+        if not stored:
+            check_bodies(make, facts)
         plan = Plan(config, facts, env, rule)
         policy = plan.policy
         episodes = config.search.population * len(task.seen) * task.episodes
