@@ -13,7 +13,7 @@ from typing import Any, NoReturn, assert_never
 
 import metahebb
 from metahebb.cli.parser import Command, parse
-from metahebb.errors import InputError, RunError
+from metahebb.errors import InputError, RunError, printable
 from metahebb.system.streams import divert_stdout
 from metahebb.system.watchdog import watchdog
 
@@ -68,7 +68,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, _interrupt)  # a scheduler's way to say Ctrl-C
     watchdog.enabled = arguments is None  # only a process of its own may be ended
     sys.unraisablehook = _unraisable
-    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    warnings.formatwarning = lambda message, *_, **__: printable(f"warning: {message}\n")
     try:
         _run(*parse(list(sys.argv[1:] if arguments is None else arguments)))
     except (InputError, RunError, OSError, KeyboardInterrupt) as error:
@@ -77,7 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             "interrupted" if interrupted else f"error: {error}",
             *getattr(error, "__notes__", []),
         ]
-        print("\n".join(lines), file=sys.stderr)
+        print(printable("\n".join(lines)), file=sys.stderr)
         wrong_path = PermissionError | NotADirectoryError | FileExistsError | FileNotFoundError
         return 130 if interrupted else 2 if isinstance(error, InputError | wrong_path) else 1
     return 0
