@@ -34,10 +34,13 @@ _MOST_GRAFTED = 2**25
 
 
 class Scorer:
-    """An agent with a task whose env has been inspected."""
+    """An agent with a task whose env has been inspected.
 
-    def __init__(self, agent: Agent, plan: Plan) -> None:
-        self.agent, self.plan = agent, plan.for_scoring()
+    A run passes the `runner` that scored it along the way, whose workers have compiled the policy.
+    """
+
+    def __init__(self, agent: Agent, plan: Plan, runner: EpisodeRunner | None = None) -> None:
+        self.agent, self.plan, self._runner = agent, plan.for_scoring(), runner
         self.task, self.facts = self.plan.config.task, self.plan.facts
         self._make = EnvMaker(self.task, self.plan.env)
         self.timing = Timings(self._make, self.facts)
@@ -133,6 +136,7 @@ class Scorer:
         at_once = max(workers.count if workers else 1, _MOST_GRAFTED // self.agent.policy.synapses)
         for batch in itertools.batched(trials, at_once, strict=False):
             probed = batch[0].controls is not None
+            runner = runner or (None if probed else self._runner)
             runner = runner or EpisodeRunner(replace(self.plan, probed=probed), workers)
             lengths = np.array([steps or self.timing(trial.body).steps for trial in batch])
             parts.append(scores := np.zeros(len(batch), SCORES))

@@ -38,7 +38,7 @@ class Evolution:
         self._run, self._plan, config = run, plan, plan.config
         self._search = Search(plan.search, plan.policy.layout.size, config.seed)
         self._runner = EpisodeRunner(plan, workers)
-        self._scorer = EpisodeRunner(plan.for_scoring(), workers)
+        self.stock_runner = EpisodeRunner(plan.for_scoring(), workers)
         self.progress = Progress(0, 0, 0.0, self._search.init(plan.genome), plan.moments)
         if run.checkpoint_file.exists():
             self.progress = self._restore()
@@ -123,7 +123,7 @@ class Evolution:
         plan, every = self._plan, self._plan.config.score_every
         if not every or progress.generation % every:
             return {"agent_return": None, "agent_distance": None}
-        scores = self._scorer.play(
+        scores = self.stock_runner.play(
             self._search.mean(progress.search)[None],
             plan.trials(0, _SCORING_EPISODES),
             plan.facts.steps,

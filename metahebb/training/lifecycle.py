@@ -22,7 +22,7 @@ from metahebb.parallel.cluster import make_workers
 from metahebb.parallel.workers import Workers
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.plan import Plan
-from metahebb.runs.agent import Agent, agent_file
+from metahebb.runs.agent import agent_file
 from metahebb.runs.folder import Row, Run, claim_folder
 from metahebb.runs.resuming import has_work_left
 from metahebb.runs.user_files import record, unchanged
@@ -163,8 +163,7 @@ def complete(
     manifest = Manifest.open(run.path)
     pool = watched(workers, manifest, plan.config)
     try:
-        agent = _evolve(run, plan, pool, started, callback, quiet)
-        scorer = Scorer(agent, plan)
+        scorer = _evolve(run, plan, pool, started, callback, quiet)
         scores = summarise(scorer, scorer.bodies(None, test=False), workers=pool)
     except FilesChanged as error:
         other = Manifest.open(run.path)
@@ -187,7 +186,7 @@ def complete(
 
 def _evolve(
     run: Run, plan: Plan, workers: Workers, started: float, callback: Callback | None, quiet: bool
-) -> Agent:
+) -> Scorer:
     config = plan.config
     with ExitStack() as stack:
         listeners: list[Callback] = [callback] if callback else []
@@ -218,7 +217,7 @@ def _evolve(
         except (RunError, OSError, KeyboardInterrupt) as error:
             error.add_note(_how_to_resume(run))
             raise
-    return evolution.agent
+    return Scorer(evolution.agent, plan, evolution.stock_runner)
 
 
 def _how_to_resume(run: Run) -> str:
