@@ -173,7 +173,7 @@ class _Page:
             f"{episodes} episodes in the stock env."
         )
         if any("zero_action" in body for body in evaluation["bodies"].values()):
-            note += " The zero-action baseline is one episode with every output at zero."
+            note += " Zero-action scores are those of the first episodes with every output at zero."
         self.add(Section(f"Bodies of {name}", note, rows=score_rows(evaluation)))
 
     def write(self, title: str) -> Path:

@@ -14,7 +14,7 @@ from metahebb.errors import InputError
 from metahebb.parallel.workers import Workers, worker_count
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.episodes import masked
-from metahebb.scoring.baseline import zero_action_scores
+from metahebb.scoring.baseline import Episode, zero_action_scores
 from metahebb.scoring.requests import AgentLike, Bodies, ProbeLike, as_probe, make_scorer
 from metahebb.scoring.scorer import Scorer
 
@@ -69,15 +69,19 @@ def summarise(
         raise InputError(f"episodes should be from 1 to {MOST_EPISODES:,}, not {episodes}")
     seeds = range(seed, seed + episodes)
     scores = scorer.sweep(names, [probe], seeds, workers)[:, 0]
-    firsts = [scorer.body(name, seed, probe) for name in names]
-    lives = [(body, scorer.steps(body, probe)) for body in firsts]
-    baselines = zero_action_scores(scorer.plan, lives, seed, workers)
+    drawn = [[scorer.body(name, each, probe) for each in seeds] for name in names]
+    lives = [
+        [Episode(body, seed + index, scorer.steps(body, probe)) for index, body in enumerate(row)]
+        for row in drawn
+    ]
+    baselines = zero_action_scores(scorer.plan, lives, workers)
     bodies = {}
-    for name, rows, baseline, life in zip(names, scores, baselines, lives, strict=True):
-        dts = [scorer.timing(scorer.body(name, each, probe)).dt or math.nan for each in seeds]
+    for name, rows, baseline, own in zip(names, scores, baselines, lives, strict=True):
+        dts = [scorer.timing(life.body).dt or math.nan for life in own]
         summary = _describe(rows, seeds, np.array(dts))
         bodies[name] = {"split": scorer.split(name), "zero_action": baseline} | summary
-        if not strikes_within(*life):  # an inherited body, in a task that has shortened its lives
+        # A task may shorten the lives of a body that it inherits.
+        if not any(strikes_within(life.body, life.steps) for life in own):
             bodies[name]["edit_too_late"] = True
     return {
         "generation": scorer.agent.generation,
