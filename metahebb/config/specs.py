@@ -11,6 +11,7 @@ from metahebb.config.paths import anchor, map_paths, native_path
 from metahebb.config.run import Config
 from metahebb.config.stored import stored_version, upgraded
 from metahebb.config.tables import Table, layer, read_toml, storable
+from metahebb.config.task import TaskConfig
 from metahebb.config.validation import plain, validate
 from metahebb.errors import InputError
 from metahebb.system.files import read_json
@@ -83,6 +84,18 @@ def read_stored(path: Path) -> Table:
     if version > 1 and (path.parent / COPIES).is_dir() and path.with_name("meta.json").exists():
         read_json(path.parent / FILE)  # without it, nothing says whether the copies are enough
     return settings
+
+
+def preset_bodies(task: TaskConfig) -> set[str]:
+    """The names of the task's edited bodies that are a preset's own, in that preset's env."""
+    edited = {name: body for name, body in task.bodies.items() if body.edits}
+    names: set[str] = set()
+    for preset in PRESETS if edited else ():
+        table = read_spec(preset, Path())[0]["task"]
+        if (table["env"], table.get("kwargs", {})) == (task.env, task.kwargs):
+            bodies = validate(TaskConfig, table).bodies
+            names |= {name for name, body in edited.items() if bodies.get(name) == body}
+    return names
 
 
 def spec_name(spec: Spec) -> str:
