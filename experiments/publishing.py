@@ -19,7 +19,7 @@ import metahebb
 from metahebb import InputError, Run
 from metahebb.config import Config
 from metahebb.output import tables
-from metahebb.runs.folder import METRICS
+from metahebb.runs.folder import METRICS, Evaluation
 from metahebb.studies.comparison import Comparison
 from metahebb.system.files import write_text
 
@@ -57,10 +57,16 @@ def train(file: Path, folder: Path, *, test: bool = False, quiet: bool = False) 
     return Comparison(metahebb.study(file, folder, test=test, quiet=quiet), test=test).runs
 
 
+def closing_scores(run: Run, *, test: bool = False) -> Evaluation:
+    if (scores := run.scores(test=test)) is None:
+        raise metahebb.RunError(f"{run.path} is not finished")
+    return scores
+
+
 def publish(runs: Runs, folder: Path, *, test: bool = False) -> None:
     """Keep each finished run's agent, closing episodes and learning curve."""
     named = {(arm, run.config.seed): run for arm in runs for run in runs[arm]}
-    scores = {key: run.scores(test=test) or {} for key, run in named.items()}
+    scores = {key: closing_scores(run, test=test) for key, run in named.items()}
     _write_episodes(folder, scores)
     curves = [
         {"arm": arm, "seed": seed} | {name: _short(value) for name, value in row.items()}
@@ -88,7 +94,7 @@ def _short(value: float | None) -> float | None:
     return float(f"{value:.6g}") if isinstance(value, float) else value
 
 
-def _write_episodes(folder: Path, scores: Mapping[tuple[str, int], Row]) -> None:
+def _write_episodes(folder: Path, scores: Mapping[tuple[str, int], Evaluation]) -> None:
     rows = [
         {"arm": arm, "seed": seed, "body": name, "split": body["split"]}
         | {"episode_seed" if key == "seed" else key: value for key, value in episode.items()}

@@ -13,6 +13,7 @@ from metahebb.training.planning import make_plan
 ROOT = Path(__file__).parents[1]
 TOYS = ROOT / "tests" / "toys.py"
 COMPILED = "JAX_COMPILATION_CACHE_DIR"
+QUIET = {"workers": 1, "quiet": True}
 SMALL_ANT = {
     "generations": 4,
     "score_every": 2,

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from experiments.publishing import RESULTS, write_rows
+from experiments.publishing import RESULTS, closing_scores, write_rows
 from metahebb import Run
 from metahebb.runs.agent import DEMO
 
@@ -22,8 +22,7 @@ def main() -> None:
             began = time.monotonic()
             command: Any = ["metahebb", "train", "ant", "--seed", str(seed), "--out", run]
             subprocess.run(command, check=True)
-            seconds, scores = round(time.monotonic() - began), run.scores()
-            assert scores is not None
+            seconds, scores = round(time.monotonic() - began), closing_scores(run)
             seen = {b: round(scores["bodies"][b]["distance_mean"], 1) for b in run.config.task.seen}
             rows.append({"seed": seed, "seconds": seconds, **seen})
         write_rows(RESULTS / "ant" / "seeds.csv", rows)

@@ -22,8 +22,8 @@ Cases = Iterator[tuple[str, dict[str, Any]]]
 
 SECONDS = 3.0
 ANT = {"include_cfrc_ext_in_observation": False}
-EXACT = {"task.physics": "exact", "search.population": 256}
-FAST = {"search.population": 256}
+EXACT: dict[str, Any] = {"task.physics": "exact", "search.population": 256}
+FAST: dict[str, Any] = {"search.population": 256}
 FULL_LENGTH = {"task.episode_steps": 200}
 PAPER = {"policy.hidden": [128, 64], "policy.eta": True, "search.population": 500}
 ON_MUJOCO = {"task.simulator": "mujoco"}

@@ -6,7 +6,7 @@ import psutil
 
 import metahebb
 from experiments.benchmark.training import resident_bytes
-from experiments.publishing import CURVES, RESULTS
+from experiments.publishing import CURVES, RESULTS, closing_scores
 from metahebb.config.specs import load_config
 from metahebb.system.files import write_json
 
@@ -28,7 +28,7 @@ def main() -> None:
         short = metahebb.evaluate(run, episodes=10, probe={"steps": run.config.task.episode_steps})
         found[f"after generation {short['generation']}"] = {
             "training length": short["bodies"]["intact"],
-            "full length": (run.scores() or {})["bodies"]["intact"],
+            "full length": closing_scores(run)["bodies"]["intact"],
         }
     write_json(out / "scores.json", found)
 

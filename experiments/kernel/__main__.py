@@ -53,7 +53,7 @@ def errors(robot: Robot, kernel: Kernel, gentle: bool) -> Row:
         theirs = [stepped(model, start, qvel, ctrl, robot.nstep).qvel for start in nudged(qpos)]
         return np.abs(np.array(theirs) - ours[step, :, lane]).max(1).min()
 
-    remaining = [nearest(step, lane) for step, lane in np.argwhere(~(error <= LARGE))]
+    remaining = [nearest(int(step), int(lane)) for step, lane in np.argwhere(~(error <= LARGE))]
     median, p99, worst = (f"{x:.0e}" for x in np.quantile(error, [0.5, 0.99, 1]))
     return {
         "steps": error.size,

@@ -1,6 +1,7 @@
 """Refuse edits that cannot be made, that never strike, or that change nothing."""
 
 from collections.abc import Callable
+from contextlib import closing
 
 import gymnasium as gym
 import numpy as np
@@ -45,7 +46,7 @@ def _idle_edits(make: EnvMaker, body: Body) -> set[int]:
     if len(blinded(body.edits)) == len(body.edits):
         return _idle(body, lambda edits: {})
     editor = BodyEditor()
-    with make(**body.kwargs) as env:
+    with closing(make(**body.kwargs)) as env:
         edited = editor.edited(env, body.edits)
 
         def model(edits: Edits) -> Arrays:

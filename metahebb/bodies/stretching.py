@@ -155,7 +155,7 @@ def _collides(model: mujoco.MjModel, geom: int) -> bool:
 def _show_limbs(model: mujoco.MjModel, link: int) -> None:
     """A mesh that is only drawn keeps its length, so draw what collides in its place."""
     geoms = np.flatnonzero(model.geom_bodyid == link)
-    solid = np.array([_collides(model, geom) for geom in geoms])
+    solid = np.array([_collides(model, int(geom)) for geom in geoms], bool)
     skins = geoms[~solid & (model.geom_type[geoms] == _GEOM.mjGEOM_MESH.value)]
     if len(skins) and solid.any():
         model.geom_group[geoms[solid]] = model.geom_group[skins[0]]

@@ -9,9 +9,10 @@ from metahebb.config.specs import PRESETS
 from metahebb.config.validation import choices
 from metahebb.output.display import say, scores, table
 from metahebb.output.tables import number
+from metahebb.runs.folder import Evaluation
 
 
-def demo(evaluation: dict[str, Any]) -> None:
+def demo(evaluation: Evaluation) -> None:
     say("This Ant is born with random weights in every episode. Only its learning rule evolved.")
     scores(evaluation)
     say("Watch it:       metahebb render demo")

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from rich import box
 from rich.console import Console
@@ -11,7 +11,7 @@ from rich.text import Text
 
 from metahebb.errors import printable
 from metahebb.output.tables import score_rows
-from metahebb.runs.folder import Run
+from metahebb.runs.folder import Evaluation, Run
 
 
 def console() -> Console:
@@ -41,11 +41,11 @@ def _cell(text: str) -> Text:
     return Text(printable(text, keep=""))
 
 
-def scores(evaluation: dict[str, Any]) -> None:
+def scores(evaluation: Evaluation) -> None:
     table(score_rows(evaluation), text_columns=(0, 1))
 
 
-def conclude(run: Run, evaluation: dict[str, Any]) -> None:
+def conclude(run: Run, evaluation: Evaluation) -> None:
     scores(evaluation)
     path = shlex.quote(str(run.path))
     say(f"Learning curve: {run.curve_file}")

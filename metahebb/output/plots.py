@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import EngFormatter
+from matplotlib.typing import LegendLocType
 
 from metahebb.config import Config
 from metahebb.errors import printable
@@ -71,7 +72,7 @@ def line_styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 def add_legend(figure: Figure, looks: Mapping[str, dict[str, Any]]) -> None:
     lines = [mpl.lines.Line2D([], [], **look) for look in looks.values()]
-    place = "outside upper center" if figure.get_layout_engine() else "upper center"
+    place: LegendLocType = "outside upper center" if figure.get_layout_engine() else "upper center"
     figure.legend(lines, list(map(printable, looks)), loc=place, ncols=min(len(looks), _COLUMNS))
 
 
@@ -97,7 +98,7 @@ def learning_curves(groups: Mapping[str, Trained | Sequence[Trained]], window: i
     # Every run ends by drawing this, and to solve for a layout would draw it all twice more.
     legend = 0.2 + 0.2 * math.ceil(len(grouped) / _COLUMNS)
     height = legend + 2.6 * len(panels)
-    figure = Figure((8.5, height), layout="none")
+    figure = Figure((8.5, height), layout="none")  # type: ignore[arg-type]  # its stub lacks "none"
     margins = {"left": 0.115, "right": 0.975, "bottom": 0.5 / height, "top": 1 - legend / height}
     grid = figure.add_gridspec(len(panels), 2, wspace=0.06, hspace=0.1, **margins)
     axes = grid.subplots(squeeze=False, sharex="col", sharey="row")

@@ -2,9 +2,8 @@
 
 import datetime
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
 
 from rich.progress import BarColumn, Progress, TextColumn
 
@@ -16,10 +15,10 @@ _SECONDS_BETWEEN_LINES = 5
 
 
 @contextmanager
-def progress(config: Config, start: Sequence[Any]) -> Iterator[Callable[[Row], None]]:
+def progress(config: Config, start: tuple[int, int, float]) -> Iterator[Callable[[Row], None]]:
     """A bar on a terminal, and a line every few seconds elsewhere.
 
-    `start` begins with the generation, steps and seconds that the run already has.
+    `start` is the generation, steps and seconds that the run already has.
     """
     screen = console()
     # Notebooks and CI logs force colour, but would keep every frame of a bar.

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from metahebb.errors import printable
+from metahebb.runs.folder import BodyScores, Evaluation
 
 type Rows = Sequence[Sequence[str]]
 
@@ -37,11 +38,11 @@ def number(value: float | None) -> str:
     )
 
 
-def score_rows(evaluation: dict[str, Any]) -> list[list[str]]:
+def score_rows(evaluation: Evaluation) -> list[list[str]]:
     """An evaluation, under a header. Columns that no body has a value for are left out."""
     bodies = evaluation["bodies"]
 
-    def spread(body: dict[str, Any], name: str) -> str:
+    def spread(body: BodyScores, name: str) -> str:
         deviation = body[f"{name}_std"]
         return number(body[f"{name}_mean"]) + (
             "" if deviation is None else f" ± {number(deviation)}"

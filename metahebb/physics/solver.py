@@ -59,7 +59,7 @@ class Solver:
         steps_in_zones = Cells.holding(program, [0.0])
         for turn in repeat(program, str(MOST_STEPS)):
             steps = where(self._note_demands(qacc.get()), 0.0, steps_in_zones.get()[0])
-            unsolved = live & (steps <= self._refinements)
+            unsolved = live & (steps < self._refinements + 1)
             turn.stop_unless(unsolved)
             steps_in_zones.set([steps + 1])
             start = zeros(len(self._force)) if self._outright else qacc.get()

@@ -3,7 +3,7 @@
 import base64
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jinja2
 import numpy as np
@@ -25,7 +25,7 @@ from metahebb.reports.figures import (
     weights_over_life,
 )
 from metahebb.rollout.episodes import masked
-from metahebb.runs.folder import Run
+from metahebb.runs.folder import Evaluation, Run
 from metahebb.scoring.evaluation import summarise
 from metahebb.scoring.recording import sketch_life
 from metahebb.scoring.requests import make_scorer
@@ -139,7 +139,7 @@ def _draw_weights(page: _Page, scorer: Scorer, bodies: list[str]) -> None:
     # Each number is held as recorded, twice as it is joined to the rest, and in double precision.
     needed = (4 + 8 + 8) * synapses * (most + 2) * len(bodies)
     require_room(needed, "the figures of this agent's weights", "use a machine with more memory")
-    lives = {}
+    lives: dict[str, list[np.ndarray]] = {}
     for body in bodies:
         kept, rewards = sketch_life(scorer, body, most, also=[_EARLY_STEP])
         if not lives:
@@ -166,7 +166,7 @@ class _Page:
         plots.save(figure, picture.with_suffix(".pdf"))
         self.add(Section(title, note, image=base64.b64encode(picture.read_bytes()).decode()))
 
-    def scores(self, name: str, evaluation: dict[str, Any]) -> None:
+    def scores(self, name: str, evaluation: Evaluation) -> None:
         episodes = len(next(iter(evaluation["bodies"].values()))["episodes"])
         note = (
             f"After {evaluation['generation']} generations: mean ± standard deviation of "

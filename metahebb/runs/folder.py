@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
 import filelock
 
@@ -39,7 +39,16 @@ _LOCK = ".lock"
 # Marks a folder whose creation was cut short, and which therefore holds nothing of value.
 _UNBORN = ".creating"
 
-Row = dict[str, Any]
+type Row = dict[str, Any]  # of METRICS
+type BodyScores = dict[str, Any]  # docs/files.md lists its keys
+
+
+class Evaluation(TypedDict):
+    """What `eval --json` prints."""
+
+    generation: int
+    probe: dict[str, object] | None
+    bodies: dict[str, BodyScores]
 
 
 class Busy(InputError):
@@ -89,10 +98,10 @@ class Run(os.PathLike[str]):
         """One dict a generation. A value that was not measured is None."""
         return [self._parse(line) for line in csv.DictReader(self._metric_lines())]
 
-    def scores(self, *, test: bool = False) -> dict[str, Any] | None:
+    def scores(self, *, test: bool = False) -> Evaluation | None:
         """The closing evaluation, as `eval --json` gives it; None if the run has not finished."""
         file = self.test_scores_file if test else self.scores_file
-        return read_json(file) if file.exists() else None
+        return cast(Evaluation, read_json(file)) if file.exists() else None
 
     def forget_scores(self) -> None:
         """Move the closing scores out of the way of a longer run, with the agent that has them."""

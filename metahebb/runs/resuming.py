@@ -44,7 +44,7 @@ def require_resumable(run: Run) -> tuple[int, int, float]:
         return 0, 0, 0.0
     with open_container(run.checkpoint_file, "checkpoint") as (header, _):
         used = int(header["generation"]), int(header["env_steps"]), float(header["seconds"])
-    reached = (run.scores() or {}).get("generation", 0)
+    reached = _scored_generation(run) or 0
     if run.agent_file.exists():
         with open_container(run.agent_file, "agent") as (header, _):
             reached = max(reached, int(header["generation"]))
@@ -56,11 +56,16 @@ def require_resumable(run: Run) -> tuple[int, int, float]:
     return used
 
 
+def _scored_generation(run: Run) -> int | None:
+    scores = run.scores()
+    return scores["generation"] if scores else None
+
+
 def has_work_left(run: Run, config: Config) -> bool:
     """Whether a run needs anything more under `config`, whose budget may be a new one."""
     used, own = require_resumable(run), run.stored_config
     spent = config.share_done(*used) >= 1
-    finished = spent and (run.scores() or {}).get("generation") == used[0]
+    finished = spent and _scored_generation(run) == used[0]
     same = all(getattr(config, name) == getattr(own, name) for name in BUDGETS)
     too_few = config.generations is not None and config.generations < used[0]
     if too_few or (finished and not same and config.generations != used[0]):

@@ -2,7 +2,6 @@
 
 import math
 from contextlib import nullcontext
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from metahebb.errors import InputError
 from metahebb.parallel.workers import Workers, worker_count
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.episodes import masked
+from metahebb.runs.folder import BodyScores, Evaluation
 from metahebb.scoring.baseline import Episode, zero_action_scores
 from metahebb.scoring.requests import AgentLike, Bodies, ProbeLike, as_probe, make_scorer
 from metahebb.scoring.scorer import Scorer
@@ -34,7 +34,7 @@ def evaluate(
     env: Spec | None = None,
     rule: Rule | None = None,
     workers: int | None = None,
-) -> dict[str, Any]:
+) -> Evaluation:
     """Score an agent. Returns what `metahebb eval --json` prints.
 
     Args:
@@ -63,7 +63,7 @@ def summarise(
     seed: int = 0,
     probe: Probe = Probe(),  # noqa: B008 (it is frozen)
     workers: Workers | None = None,
-) -> dict[str, Any]:
+) -> Evaluation:
     episodes = scorer.task.eval_episodes if episodes is None else episodes
     if not 1 <= episodes <= MOST_EPISODES:
         raise InputError(f"episodes should be from 1 to {MOST_EPISODES:,}, not {episodes}")
@@ -90,13 +90,13 @@ def summarise(
     }
 
 
-def _describe(scores: np.ndarray, seeds: range, dts: np.ndarray) -> dict[str, Any]:
+def _describe(scores: np.ndarray, seeds: range, dts: np.ndarray) -> BodyScores:
     """A failed episode has no score, and is counted instead."""
     failed = scores["failed"]
     columns = {name: masked(scores, name) for name in ("return", "distance")}
     columns["steps"] = scores["steps"]
     columns["speed"] = columns["distance"] / (np.maximum(scores["steps"], 1) * dts)
-    summary: dict[str, Any] = {}
+    summary: BodyScores = {}
     for name, values in columns.items():
         known = values[np.isfinite(values)]
         summary[f"{name}_mean"] = float(known.mean()) if len(known) else None

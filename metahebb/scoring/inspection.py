@@ -4,7 +4,7 @@ No two envs are open at once here, unless they are said to be isolated.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,7 +94,7 @@ def _look(make: EnvMaker, bodies: dict[str, Body]) -> _Look:
 
 
 def _look_at_first(make: EnvMaker, first: Body, alike: dict[str, Body]) -> _Look:
-    with make(**sample(first, 0).kwargs) as env:
+    with closing(make(**sample(first, 0).kwargs)) as env:
         check_robot(env)
         spaces = Spaces(env.observation_space, env.action_space)
         timing = read_timing(make, env, first)
@@ -116,7 +116,7 @@ def _look_at_first(make: EnvMaker, first: Body, alike: dict[str, Body]) -> _Look
 
 def _check_other(make: EnvMaker, spaces: Spaces, name: str, body: Body) -> int:
     """Check a body that has an env of its own. Returns the length of its episodes."""
-    with _blaming(name), make(**sample(body, 0).kwargs) as env:
+    with _blaming(name), closing(make(**sample(body, 0).kwargs)) as env:
         check_robot(env)
         _require_fit(spaces, Spaces(env.observation_space, env.action_space), "it")
         try_edits(env, body, spaces.size)

@@ -33,8 +33,9 @@ class Trials:
     def repeats(self, first: Trace, *, whole: bool) -> bool:
         """Whether a new env lives the first trial again. With `whole`, also its later steps."""
         if whole and len(first.rewards) == TRIAL_STEPS < self.steps:
-            return Trace.same(*self._twice(fresh=True))
-        return first.same(*self.alone([_SEED], fresh=True))
+            one, other = self._twice(fresh=True)
+            return one.same(other)
+        return first.same(self.alone([_SEED], fresh=True)[0])
 
     def require_no_history(self) -> None:
         """An env that does not repeat may be random. It must not depend on what ran before it."""

@@ -91,7 +91,7 @@ class _Episode:
 
     def _watched_step(self, action: Any) -> Step:
         try:
-            result = self._step(action)
+            result: Step = self._step(action)
         except mujoco.FatalError:
             self._warned = True
             return self._observation, 0.0, True, False, {}

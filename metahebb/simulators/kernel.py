@@ -98,7 +98,8 @@ class KernelSimulator(JaxLocomotion[np.ndarray, Array]):
         model, random = self._starts.model(edits), np.random.default_rng(0)
         data = mujoco.MjData(model)
         mujoco.mj_setState(model, data, self._starts.start(edits, TRIAL_SEEDS[0]).state, STATE)
-        actions = random.uniform(*model.actuator_ctrlrange.T, (_TRIAL_STEPS, model.nu))
+        low, high = model.actuator_ctrlrange.T
+        actions = random.uniform(low, high, (_TRIAL_STEPS, model.nu))
         states, expected = [], []
         for action in actions:
             states.append(self._kernel.state(data.qpos, data.qvel))

@@ -13,7 +13,7 @@ import numpy as np
 
 from metahebb.config import BUDGETS, Body, Config, TaskConfig
 from metahebb.output import tables
-from metahebb.runs.folder import Run
+from metahebb.runs.folder import BodyScores, Run
 from metahebb.studies.statistics import Estimate, difference_interval, mean_interval, worst_quarter
 from metahebb.system.files import read_json, write_text
 
@@ -23,7 +23,6 @@ _MOST_PAIRED_ARMS = 8
 _SPLITS = "seen", "validation", "test"
 
 type Reduce = Callable[[Sequence[float]], Any]
-type Scored = dict[str, Any]  # one body of an evaluation
 
 
 class Comparison:
@@ -39,7 +38,7 @@ class Comparison:
             finished = [run for run in runs.values() if run.scores_file.exists()]
             test = all(run.test_scores_file.exists() for run in finished)
         self.runs: dict[str, list[Run]] = {}
-        self.scores: dict[str, dict[int, dict[str, Scored]]] = {}
+        self.scores: dict[str, dict[int, dict[str, BodyScores]]] = {}
         self.unfinished: list[str] = []
         scored = {key: run.scores(test=test) for key, run in runs.items()}
         budgets = {key: _budget(run.config) for key, run in runs.items() if scored[key]}
@@ -148,7 +147,7 @@ class Comparison:
         }
         return text + "".join(f" {note}: {', '.join(of)}." for note, of in notes.items() if of)
 
-    def _bodies(self) -> Iterable[tuple[str, str, Scored]]:
+    def _bodies(self) -> Iterable[tuple[str, str, BodyScores]]:
         for arm, seeds in self.scores.items():
             for bodies in seeds.values():
                 yield from ((arm, name, body) for name, body in bodies.items())
@@ -174,7 +173,7 @@ class Comparison:
                     lowest[name] = min(score, lowest.get(name, 0.0))
         return {name: score for name, score in lowest.items() if name not in self._unstruck}
 
-    def _score(self, name: str, body: Scored) -> float:
+    def _score(self, name: str, body: BodyScores) -> float:
         scores = (episode[self.measure] for episode in body["episodes"])
         return float(np.mean([self._failure_scores[name] if s is None else s for s in scores]))
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from metahebb.runs.agent import Agent, read_moments
 from metahebb.runs.folder import Row, Run
 from metahebb.runs.formats import open_container, save_container
 from metahebb.spaces.normalisation import Moments, Normaliser
-from metahebb.training.search import Search
+from metahebb.training.search import Search, SearchState
 
 _SCORING_EPISODES = 2
 # A checkpoint is due when the work since the last has taken this many times as long as it did.
@@ -29,7 +29,7 @@ class Progress(NamedTuple):
     generation: int
     env_steps: int
     seconds: float
-    search: Any
+    search: SearchState
     moments: Moments | None
 
 

@@ -28,7 +28,7 @@ from metahebb.runs.resuming import has_work_left
 from metahebb.runs.user_files import record, unchanged
 from metahebb.scoring.evaluation import summarise
 from metahebb.scoring.scorer import Scorer
-from metahebb.system.files import read_json, write_json
+from metahebb.system.files import write_json
 from metahebb.system.fingerprints import EVERYTHING, listed
 from metahebb.system.manifest import COPIES, FilesChanged, Manifest
 from metahebb.tasks.envs import EnvFactory
@@ -102,8 +102,8 @@ def resume(
             with make_workers(workers, cluster) as pool:
                 pool.start()
                 complete(run, reopen(run, config, env, rule), pool, started, callback, quiet)
-        elif not quiet:
-            display.conclude(run, read_json(run.scores_file))
+        elif not quiet and (scores := run.scores()):
+            display.conclude(run, scores)
     return run
 
 
@@ -206,7 +206,7 @@ def _evolve(
         if config.tensorboard:
             listeners.append(stack.enter_context(tensorboard_log(run.path / "tensorboard", done)))
         if not quiet:
-            listeners.insert(0, stack.enter_context(progress(config, evolution.progress)))
+            listeners.insert(0, stack.enter_context(progress(config, evolution.progress[:3])))
 
         def report(row: Row) -> None:
             for listener in listeners:

@@ -13,6 +13,8 @@ from metahebb.config import SearchConfig
 from metahebb.policy.numerics import QUICK_COMPILE, WIDE_VECTORS, default_numerics
 from metahebb.training.strategies import strategy_for
 
+type SearchState = Any  # evosax has a class for each strategy; only this module looks inside
+
 # Beyond this, a population is large enough to be worth JAX's faster generator, and pruning.
 _MANY_GENES = 10_000
 
@@ -56,15 +58,15 @@ class Search:
             lambda bits, state, params: self._algorithm.ask(self._key(bits), state, params),
             compiler_options=QUICK_COMPILE | WIDE_VECTORS,
         )
-        self._first_key = self._key(self._bits(0))
+        self._first_key = self._key(jax.device_put(self._bits(0)))
 
     @default_numerics()
-    def init(self, mean: np.ndarray) -> Any:
+    def init(self, mean: np.ndarray) -> SearchState:
         state = self._algorithm.init(self._first_key, mean, self._params)
         return self.restore(self.arrays(state), state)
 
     @default_numerics()
-    def ask(self, state: Any, generation: int) -> tuple[np.ndarray, Any]:
+    def ask(self, state: SearchState, generation: int) -> tuple[np.ndarray, SearchState]:
         if self._strategy == "open-es":
             sigma = self._sigma * self._config.sigma_decay**generation
             state = state.replace(std=np.float32(sigma))
@@ -72,7 +74,7 @@ class Search:
         return np.asarray(genomes), state
 
     @default_numerics()
-    def tell(self, state: Any, genomes: np.ndarray, fitness: np.ndarray) -> Any:
+    def tell(self, state: SearchState, genomes: np.ndarray, fitness: np.ndarray) -> SearchState:
         """Fitness that is not finite ranks last. If all are tied there is nothing to learn."""
         if self._config.penalty:
             squares = np.einsum("ij,ij->i", genomes, genomes)
@@ -97,20 +99,20 @@ class Search:
         # `ask` keeps this strategy's schedule, and evosax would put its own sigma back.
         return told.replace(std=state.std) if self._strategy == "open-es" else told
 
-    def mean(self, state: Any) -> np.ndarray:
+    def mean(self, state: SearchState) -> np.ndarray:
         return np.asarray(state.mean)
 
-    def sigma(self, state: Any) -> float:
+    def sigma(self, state: SearchState) -> float:
         """The root-mean-square deviation of a gene."""
         variance = np.asarray(getattr(state, "C", 1.0))
         variance = np.diag(variance) if variance.ndim == 2 else variance
         return float(np.sqrt(np.mean(np.asarray(state.std) ** 2 * variance)))
 
-    def arrays(self, state: Any) -> dict[str, np.ndarray]:
+    def arrays(self, state: SearchState) -> dict[str, np.ndarray]:
         leaves = jax.tree.leaves_with_path(state)
         return {f"search{jax.tree_util.keystr(path)}": np.asarray(leaf) for path, leaf in leaves}
 
-    def restore(self, arrays: dict[str, np.ndarray], like: Any) -> Any:
+    def restore(self, arrays: dict[str, np.ndarray], like: SearchState) -> SearchState:
         """The state that gave `arrays`. Raises KeyError or ValueError if they are not one."""
         leaves = [
             arrays[name].reshape(old.shape).astype(old.dtype)

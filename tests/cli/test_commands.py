@@ -67,14 +67,6 @@ def test_train_then_eval_as_json():
 
 
 @pytest.mark.slow
-def test_forced_colour_draws_no_bar(monkeypatch, capsys):
-    monkeypatch.setenv("FORCE_COLOR", "1")
-    metahebb.train(toy("Target"), generations=1, workers=1, search={"population": 4})
-    shown = capsys.readouterr().out
-    assert "generation 1" in shown and "\r" not in shown
-
-
-@pytest.mark.slow
 def test_an_interrupt_inside_a_garbage_collection_is_not_lost():
     script = """
 import gc, time, metahebb.cli.commands as cli

@@ -14,6 +14,7 @@ from metahebb import RunError
 from tests.helpers import ROOT, cli, result, toy
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray clusters need Linux")
+NEEDS_RAY = 'needs pip install ".[ray]", on Python 3.14'
 
 # On the cluster, one step waits for its node to be killed, and every env notes where it came from.
 STALLING = """
@@ -39,6 +40,7 @@ class Stalling(Puck):
 
 
 def test_a_cluster_gives_the_local_result_even_if_a_node_dies():
+    pytest.importorskip("ray", reason=NEEDS_RAY)
     shutil.copytree(ROOT / "envs/puck", "puck")
     Path("puck/stalling.py").write_text(STALLING)
     task = {"env": "puck/stalling.py:Stalling", "kwargs": {"signals": str(Path.cwd())}}
@@ -75,6 +77,7 @@ def test_a_cluster_gives_the_local_result_even_if_a_node_dies():
 
 
 def test_an_unreachable_cluster_is_refused(monkeypatch):
+    pytest.importorskip("ray", reason=NEEDS_RAY)
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     with socket.socket() as closed:

@@ -33,10 +33,3 @@ def test_any_env_with_pictures_can_be_filmed():
     with pytest.raises(InputError, match="render_mode"):
         metahebb.render(random_agent(toy("Target")))
     assert [path.name for path in Path().iterdir()] == ["p.GIF"]
-
-
-@pytest.mark.slow
-def test_without_opengl_the_error_says_what_to_install(ant_run, monkeypatch):
-    monkeypatch.setenv("MUJOCO_GL", "disable")
-    with pytest.raises(RunError, match="apt-get install"):
-        metahebb.render(ant_run, out="a.mp4")

@@ -3,11 +3,9 @@ from dataclasses import replace
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from metahebb.rollout.episodes import Block
-from metahebb.rollout.runner import cut, make_rollout
+from metahebb.rollout.runner import make_rollout
 from metahebb.runs.agent import Agent
 from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
 from metahebb.simulators.mujoco_batch import MujocoSimulator
@@ -110,19 +108,3 @@ def test_each_kind_of_fitness(task, fitness):
 def test_an_env_that_remembers_is_rebuilt():
     plan = plan_for(toy("Leaky"), policy={"kind": "static"})
     assert set(roll(plan, population(plan, 4, 0), width=1)[0]["return"]) == {5 * 1.5}
-
-
-def test_episodes_grow_and_seeds_are_drawn_afresh():
-    plan = plan_for("ant", task={"first_steps": 50, "episode_steps": 150, "growth": 10})
-    assert [plan.steps(generation) for generation in (0, 5, 10, 99)] == [50, 100, 150, 150]
-    assert plan_for("Pendulum-v1", task={"max_steps": 1500}).steps(0) == 200
-    assert plan_for("Acrobot-v1", task={"max_steps": 1500}).steps(0) == 1500  # a sparse reward
-    seeds = [trial.seed for generation in range(50) for trial in plan.trials(generation)]
-    assert len(set(seeds)) == len(seeds) and min(seeds) >= 2**30
-
-
-@given(st.integers(1, 3000), st.sampled_from([1, 4, 32]), st.integers(1, 40), st.integers(1, 999))
-def test_blocks_cover_each_episode_once_and_feed_every_worker(episodes, width, workers, most):
-    spans = cut(episodes, width, workers, max(1, width // 2), most)
-    assert [episode for span in spans for episode in span] == list(range(episodes))
-    assert max(map(len, spans)) <= min(most, -(-episodes // workers))

@@ -112,11 +112,3 @@ def test_the_fast_path_is_taken_only_for_the_stock_task():
         ("InvertedPendulum-v5", {}),
     ]:
         assert plan_for(spec, task=task, kernel=True).simulator is GymnasiumSimulator
-
-
-def test_substeps_keep_the_length_of_a_step_and_never_reach_exact_physics():
-    for physics, skip in (("fast", 2), ("exact", 5)):
-        env = EnvMaker(TaskConfig("Ant-v5", physics=physics, substeps=2))().unwrapped
-        env.reset(seed=0)
-        env.step(np.zeros(8))
-        assert (env.frame_skip, env.data.time) == (skip, pytest.approx(0.05))

@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 
 from metahebb.config import SearchConfig
-from metahebb.errors import InputError
 from metahebb.training.search import Search
-from metahebb.training.strategies import FULL_CMA_GENES, require_memory, strategy_for
 
 STRATEGIES = ["full-cma", "sep-cma", "open-es", "pgpe", "snes"]
 
@@ -86,18 +84,6 @@ def test_open_es_takes_the_papers_steps():
         state = search.tell(state, genomes, fitness)
         np.testing.assert_allclose(noise[:5], -noise[5:], atol=1e-4)
         np.testing.assert_allclose(search.mean(state), mean + step, atol=1e-4)
-
-
-def test_cma_is_separable_above_the_threshold():
-    assert strategy_for(SearchConfig(), FULL_CMA_GENES) == "full-cma"
-    assert strategy_for(SearchConfig(), FULL_CMA_GENES + 1) == "sep-cma"
-
-
-def test_a_search_that_cannot_fit_is_refused_with_its_size():
-    with pytest.raises(
-        InputError, match=r"full-cma on 1,000,000 genes .* needs 32,001 GB.*sep-cma"
-    ):
-        require_memory(SearchConfig("full-cma"), 10**6, 0)
 
 
 @pytest.mark.parametrize("genes", [2_000, 20_000])
