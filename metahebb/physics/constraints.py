@@ -92,14 +92,19 @@ class Limits(NamedTuple):
         return cls(low + margin, high - margin, softness)
 
 
+def beyond(position: Scalar, low: Scalar, high: Scalar) -> tuple[Scalar, Scalar]:
+    """The way in which the nearer limit pushes, and how far the position is past it."""
+    below, above = low - position, position - high
+    return where(below > above, 1.0, -1.0), where(below > above, below, above)
+
+
 def limit_rows(
     tree: Tree, limited: tuple[int, ...], limits: Limits, qpos: Array, qvel: Array
 ) -> list[Rows]:
     rows = []
     for index, joint in enumerate(limited):
         limit, position, dof = take(limits, index), qpos[tree.coordinate(joint)], tree.dof(joint)
-        below, above = limit.low - position, position - limit.high
-        sign, depth = where(below > above, 1.0, -1.0), where(below > above, below, above)
+        sign, depth = beyond(position, limit.low, limit.high)
         gain, target = limit.softness.gain_and_target(depth, vector(sign * qvel[dof]))
         rows.append(Rows(_unit(tree, dof), vector(sign)[None], where(depth > 0, gain, 0.0), target))
     return rows

@@ -1,6 +1,5 @@
 """The compiled step of one robot, in any of the bodies that it was compiled for."""
 
-import math
 from collections.abc import Sequence
 
 import jax
@@ -16,6 +15,7 @@ from metahebb.physics.folding import Folding
 from metahebb.physics.foreign import LANES, ForeignStep, live_lanes
 from metahebb.physics.forward import Dynamics
 from metahebb.physics.integrators import State, timestep
+from metahebb.physics.layout import Layout
 from metahebb.physics.program import Program
 from metahebb.physics.robot import Numbers, Structure
 from metahebb.physics.support import unsupported
@@ -54,14 +54,10 @@ class Kernel:
         self._structure, self._folding = structure, folding
         self._timesteps, self._outputs = timesteps, outputs
         tree = structure.tree
-        self._shapes = {"qpos": (tree.nq,), "qvel": (tree.nv,), "warm_start": (tree.nv,)} | {
-            name: extras.shape(tree, name) for name in outputs
-        }
-        self._rows: dict[str, slice] = {}
-        self._size = 0
-        for name, shape in self._shapes.items():
-            self._rows[name] = slice(self._size, self._size + math.prod(shape))
-            self._size += math.prod(shape)
+        self._layout = Layout(
+            {"qpos": (tree.nq,), "qvel": (tree.nv,), "warm_start": (tree.nv,)}
+            | {name: extras.shape(tree, name) for name in outputs}
+        )
         self._step = ForeignStep.of(self._trace, structure, folding.identity, timesteps, outputs)
 
     def fits(self, model: mujoco.MjModel) -> bool:
@@ -76,13 +72,13 @@ class Kernel:
 
     def state(self, qpos: ArrayLike, qvel: ArrayLike) -> NDArray[np.float32]:
         """One lane's state, with a cold solver and outputs of zero. Further axes are kept."""
-        state = np.zeros((self._size, *np.shape(qpos)[1:]), np.float32)
-        state[self._rows["qpos"]], state[self._rows["qvel"]] = qpos, qvel
+        state = np.zeros((self._layout.size, *np.shape(qpos)[1:]), np.float32)
+        state[self._layout.rows["qpos"]], state[self._layout.rows["qvel"]] = qpos, qvel
         return state
 
     def read[A: (np.ndarray, jax.Array)](self, state: A, name: str) -> A:
         """qpos, qvel or an output, in MuJoCo's shape followed by the lanes."""
-        return state[self._rows[name]].reshape(*self._shapes[name], *state.shape[1:])
+        return self._layout.read(state, name)
 
     def step[A: (np.ndarray, jax.Array)](
         self, state: A, ctrl: A, parameters: A, live: A
@@ -92,7 +88,7 @@ class Kernel:
         if lanes == 0 or lanes % LANES:
             raise ValueError(f"live has shape {live.shape}, not a multiple of {LANES} lanes")
         arrays = {
-            "state": (state, self._size),
+            "state": (state, self._layout.size),
             "ctrl": (ctrl, len(self._structure.driven)),
             "parameters": (parameters, self._folding.size),
         }
@@ -106,12 +102,13 @@ class Kernel:
         numbers = self._folding.traced(program)
         dynamics = Dynamics(program, self._structure, numbers, live_lanes(program))
         ctrl = Cells.argument(program, "ctrl", len(self._structure.driven)).get()
-        stored = Cells.argument(program, "state", self._size)
+        stored = Cells.argument(program, "state", self._layout.size)
+        rows = self._layout.rows
         # The rows of the arguments are far apart, and would evict each other from the cache.
-        state = State(*(Cells.holding(program, stored[self._rows[n]].get()) for n in State._fields))
+        state = State(*(Cells.holding(program, stored[rows[name]].get()) for name in State._fields))
         for _ in repeat(program, str(self._timesteps)):
             last = timestep(dynamics, state, ctrl)
         for name, cells in state._asdict().items():
-            stored[self._rows[name]].set(cells.get())
+            stored[rows[name]].set(cells.get())
         for name in self._outputs:
-            stored[self._rows[name]].set(extras.output(dynamics, last, name).ravel())
+            stored[rows[name]].set(extras.output(dynamics, last, name).ravel())

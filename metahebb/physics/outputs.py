@@ -21,9 +21,9 @@ def output(dynamics: Dynamics, last: Evaluation, name: str) -> Array:
     tree, links, pose = dynamics.structure.tree, dynamics.numbers.links, last.pose
     match name:
         case "xpos":
-            return pose.origin + _placed(tree, pose, links.position)
+            return pose.origin + placed(tree, pose, links.position)
         case "xipos":
-            return pose.origin + _placed(tree, pose, links.centre)
+            return pose.origin + placed(tree, pose, links.centre)
         case "cinert":
             return _inertias(tree, links, pose)
         case "cvel":
@@ -36,13 +36,13 @@ def output(dynamics: Dynamics, last: Evaluation, name: str) -> Array:
     raise ValueError(f'the kernel has no output "{name}"')
 
 
-def _placed(tree: Tree, pose: Pose, points: Array) -> Array:
+def placed(tree: Tree, pose: Pose, points: Array) -> Array:
     return np.array([pose.point(*each) for each in zip(tree.carriers, points, strict=True)])
 
 
 def _tree_centres(tree: Tree, links: Links, pose: Pose) -> Array:
     """For each link, the point to which MuJoCo refers its spatial quantities."""
-    centres = _placed(tree, pose, links.centre)
+    centres = placed(tree, pose, links.centre)
     for root in set(tree.roots):
         own = np.equal(tree.roots, root)
         mass = links.mass[own].sum()
@@ -52,7 +52,7 @@ def _tree_centres(tree: Tree, links: Links, pose: Pose) -> Array:
 
 
 def _inertias(tree: Tree, links: Links, pose: Pose) -> Array:
-    arms = _placed(tree, pose, links.centre) - _tree_centres(tree, links, pose)
+    arms = placed(tree, pose, links.centre) - _tree_centres(tree, links, pose)
     result = zeros(*shape(tree, "cinert"))
     for link, segment in list(enumerate(tree.carriers))[1:]:
         axes = pose.rotations[segment] @ links.principal_axes[link]
