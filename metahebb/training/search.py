@@ -19,6 +19,15 @@ type SearchState = Any  # evosax has a class for each strategy; only this module
 _MANY_GENES = 10_000
 
 
+class _OpenES(algorithms.Open_ES):
+    """The same mirrored samples. XLA draws them ten times more slowly inside a concatenation."""
+
+    def _ask(self, key: jax.Array, state: Any, params: Any) -> tuple[jax.Array, Any]:
+        noise = jax.random.normal(key, (1, self.population_size // 2, self.num_dims))
+        mirrored = (noise * np.float32([[[1]], [[-1]]])).reshape(-1, self.num_dims)
+        return state.mean + state.std * mirrored, state
+
+
 class Search:
     """`ask` and `tell` are pure functions of the state, the seed and the generation."""
 
@@ -38,7 +47,7 @@ class Search:
         kind = {
             "full-cma": algorithms.CMA_ES,
             "sep-cma": algorithms.Sep_CMA_ES,
-            "open-es": algorithms.Open_ES,
+            "open-es": _OpenES,
             "pgpe": algorithms.PGPE,
             "snes": algorithms.SNES,
         }[self._strategy]
