@@ -23,7 +23,8 @@ MOST_RUNS = 10_000
 @dataclass(frozen=True)
 class StudyFile:
     base: Annotated[str, about("The SPEC that every arm extends.")]
-    steps: Annotated[int, about("Environment steps for each run.", ge=1)]
+    steps: Annotated[int | None, about("Environment steps for each run.", ge=1)] = None
+    generations: Annotated[int | None, about("Or generations for each run.", ge=1)] = None
     seeds: Annotated[tuple[int, ...] | int, about("The seeds, or how many, counting from 0.")] = 3
     settings: Annotated[dict[str, Any], about("Settings for every arm.")] = field(
         default_factory=dict
@@ -42,6 +43,9 @@ def read_study(path: Path) -> dict[str, list[Config]]:
     seeds = range(min(study.seeds, MOST_RUNS + 1)) if isinstance(study.seeds, int) else study.seeds
     if not 1 <= len(seeds) <= MOST_RUNS or len(set(seeds)) < len(seeds):
         raise InputError(f"{path}: seeds should be a count, or a list of distinct seeds")
+    if (study.steps is None) == (study.generations is None):
+        raise InputError(f'{path}: a study needs one budget, "steps" or "generations"')
+    budget = {"steps": study.steps} if study.steps else {"generations": study.generations}
     base, layers = read_spec(study.base, path.parent)
     arms: list[tuple[str, list[Config]]] = []
     wholes: list[Table] = []
@@ -65,7 +69,7 @@ def read_study(path: Path) -> dict[str, list[Config]]:
                 raise InputError(
                     f'{path}: an arm cannot set "{key}"; use the study\'s seeds and steps'
                 )
-            wholes.append(layer(base, settings | {"steps": study.steps}))
+            wholes.append(layer(base, settings | budget))
             tables = [_for_seed(wholes[-1], seed) for seed in seeds]
             arms.append((label, [validate(Config, t, f"{path}, arm {label}") for t in tables]))
         refuse_idle(layer(own, nest(own_grid)), wholes[first:], f"{path}, arm {name}")

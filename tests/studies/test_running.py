@@ -97,6 +97,7 @@ def test_grids_cross_with_arms():
         ("arms = { a = {}, A = {} }", "share the folder"),
         ("arms.a.generations = 3", 'cannot set "generations"'),
         ("arms.a.policy.knd = 'gru'", 'arm a: unknown key "policy.knd"'),
+        ("generations = 3", "needs one budget"),
         ("seeds = [1, 1]", "distinct"),
         ("seeds = 1_000_000_000", "seeds should be"),
     ],
