@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from metahebb.config import Probe as Probe
     from metahebb.errors import InputError as InputError
     from metahebb.errors import RunError as RunError
+    from metahebb.physics.bullet_kernel import BulletKernel as BulletKernel
     from metahebb.policy.plasticity import Rule as Rule
     from metahebb.reports.page import report as report
     from metahebb.reports.video import render as render
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from metahebb.scoring.evaluation import evaluate as evaluate
     from metahebb.scoring.recording import record as record
     from metahebb.studies.running import study as study
+    from metahebb.tasks.jax_env import JaxEnv as JaxEnv
     from metahebb.training.checking import check as check
     from metahebb.training.lifecycle import resume as resume
     from metahebb.training.lifecycle import train as train
@@ -23,7 +25,9 @@ if TYPE_CHECKING:
 # Imported on first use, so that `--help` and a starting worker do not wait for JAX.
 _HOMES = {
     "Agent": "runs.agent",
+    "BulletKernel": "physics.bullet_kernel",
     "InputError": "errors",
+    "JaxEnv": "tasks.jax_env",
     "Probe": "config.probe",
     "Rule": "policy.plasticity",
     "Run": "runs.folder",

@@ -17,7 +17,9 @@ EXAMPLE = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.M | re.S)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["bodies", "environments", "python", "studies", "training"])
+@pytest.mark.parametrize(
+    "page", ["bodies", "environments", "jax-envs", "python", "studies", "training"]
+)
 def test_the_examples_run(page):
     shutil.copytree(ROOT / "envs", "envs")
     examples = EXAMPLE.findall((ROOT / f"docs/{page}.md").read_text("utf-8"))

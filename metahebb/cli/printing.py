@@ -37,6 +37,7 @@ def findings(found: dict[str, Any]) -> None:
     reuse = "rebuilt for each episode" if found["rebuilt_each_episode"] else "reused"
     if found["rebuilt_each_episode"] and not found["side_by_side"]:
         reuse = f"one at a time, {reuse}; task.isolated is faster"
+    faster = "its JAX twin" if found["offers_twin"] else "the kernel"
     rows = {
         "env": found["env"],
         "observations": " ".join(found["observation_space"].split())[:160],
@@ -46,7 +47,7 @@ def findings(found: dict[str, Any]) -> None:
         "genome": f"{found['genes']:,} genes, searched by {found['strategy']}",
         "memory": f"about {found['memory_bytes'] / 1e9:.1f} GB",
         "simulator": found["simulator"]
-        + (f", not the kernel: {found['fallback']}" if found["fallback"] else ""),
+        + (f", not {faster}: {found['fallback']}" if found["fallback"] else ""),
         "speed": f"{found['steps_per_second']:,.0f} steps/s for each worker",
         "zero-action return": mean(found["zero_action_returns"]),
         "random return": mean(found["random_returns"]),
@@ -55,4 +56,6 @@ def findings(found: dict[str, Any]) -> None:
         "bodies": f"{found['bodies']}"
         + (f", but some behave ALIKE: {alike}" if alike else distinct),
     }
+    if found["missing_library"]:
+        rows["scores"] = f"NONE, and the returns above are the twin's: {found['missing_library']}"
     table(list(rows.items()), (0, 1))

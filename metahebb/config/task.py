@@ -98,6 +98,9 @@ class TaskConfig:
     episodes: Annotated[
         int, about("Training episodes for each individual and seen body.", ge=1, le=1000)
     ] = 1
+    shared_seeds: Annotated[
+        bool, about("Whether a generation's individuals meet the same starts, births and noise.")
+    ] = True
     fences: Annotated[
         tuple[Fence, ...], about("In training, ranges that the observations must stay in.")
     ] = ()

@@ -25,7 +25,7 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Block:
-    """Some consecutive episodes, in which each genome meets each trial in turn.
+    """Some consecutive episodes, in which each genome meets its trials in turn.
 
     Episode e runs in lane e % width however a generation is cut into blocks, so that the cut
     cannot change a result.
@@ -37,6 +37,14 @@ class Block:
     steps: int
     normaliser: Normaliser
     fences: Sequence[Fence] = ()
+    # How many trials each genome has to itself; they too begin with the first individual's. If
+    # None, all genomes meet all trials.
+    own: int | None = None
+
+    @property
+    def each(self) -> int:
+        """Episodes for each genome."""
+        return self.own or len(self.trials)
 
 
 class Outcome(NamedTuple):

@@ -111,9 +111,9 @@ class HostRollout:
 
     def _begin(self, episode: int) -> None:
         block, lane = self._block, episode % self.lanes.width
-        individual, index = divmod(episode, len(block.trials))
+        place = episode - block.episodes[0] // block.each * block.each
+        genome, index = block.genomes[place // block.each], place % len(block.trials)
         body, seed, controls = block.trials[index]
-        genome = block.genomes[individual - block.episodes[0] // len(block.trials)]
         self.lanes.give_birth(lane, genome, seed, *([controls] if controls else []))
         self._due[self._clock + block.steps].append((lane, episode, None))
         for age, edits in self._stages[index].items():

@@ -23,7 +23,7 @@ class Job(NamedTuple):
     """The shapes are the same in each generation, so one compile serves a run."""
 
     genomes: Tree
-    first: Tree  # the trial of the first episode
+    first: Tree  # the first episode's place among those of its genome
     count: Tree
     lanes: Tree  # that may be live at once
     steps: Tree
@@ -45,27 +45,32 @@ def make_job(
     rows: int,
     lanes: int,
 ) -> Job:
-    """`schedules` has each trial's stages. The genomes are padded to `rows`."""
+    """`schedules` has each trial's stages. The genomes are padded to `rows`, with their trials."""
     trials, depth = block.trials, max(map(len, schedules))
+    spare = max(0, rows * block.own - len(trials)) if block.own else 0
     genomes = block.genomes[:rows]
     if len(genomes) < rows:
         genomes = np.pad(genomes, ((0, rows - len(genomes)), (0, 0)))
-    turns, edits, starts = [], [], []
-    for trial, schedule in zip(trials, schedules, strict=True):
+    turns, edits = [], []
+    for schedule in schedules:
         unused = depth - len(schedule)
         turns.append([*schedule, *[NEVER] * (unused + 1)])
         edits += [*schedule.values(), *[schedule[0]] * unused]
-        starts.append(simulator.start(schedule[0], trial.seed))
+    starts = simulator.starts([(trial.body, trial.seed) for trial in trials])
+    seeds = [trial.seed for trial in trials]
+    for column in turns, starts, seeds:
+        column += column[-1:] * spare
+    edits += edits[-depth:] * spare
     blind = [step.blindness(each, plan.spaces.size) for each in edits]
     task = plan.config.task
     longest = max(block.steps, plan.steps(task.growth))
     return Job(
         genomes,
-        np.int32(block.episodes[0] % len(trials)),
+        np.int32(block.episodes[0] % block.each),
         np.int32(len(block.episodes)),
         np.int32(lanes),
         np.int32(block.steps),
-        np.array([trial.seed for trial in trials], np.uint32),
+        np.array(seeds, np.uint32),
         np.arange(math.ceil(longest / task.noise_steps), dtype=np.int32),
         _stack(starts),
         np.array(turns, np.int32).T,

@@ -13,11 +13,13 @@ def with_simulator(plan: Plan, *, kernel: bool) -> Plan:
     task, policy = plan.config.task, plan.policy
     make = EnvMaker(task, plan.env)
     episodes = plan.config.search.population * len(task.seen) * task.episodes
-    simulator, reason = choose_simulator(make, plan.spaces, rewarded=plan.rewarded, kernel=kernel)
+    simulator, reason = choose_simulator(
+        make, plan.spaces, rewarded=plan.rewarded, kernel=kernel, twinned=plan.facts.twinned
+    )
     if issubclass(simulator, JaxSimulator):
         width = simulator.width(make, episodes, policy.layout.size + policy.synapses)
     else:
         width = block_width(policy, episodes, min(task.lanes, plan.facts.most_lanes))
     # An env that has no MuJoCo model never had the kernel to lose.
-    fallback = reason if plan.facts.models else ""
+    fallback = plan.facts.twin_refusal or (reason if plan.facts.models else "")
     return replace(plan, simulator=simulator, fallback=fallback, width=width)

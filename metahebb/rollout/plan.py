@@ -38,7 +38,7 @@ class Plan:
     env: EnvFactory | None = None
     rule: Rule | None = None
     simulator: type[Simulator] = GymnasiumSimulator
-    fallback: str = ""  # why the kernel was passed over for MuJoCo, if it was
+    fallback: str = ""  # why the kernel, or the env's JAX twin, was passed over
     width: int = 1  # lanes in a block
     probed: bool = False
     # The user's files that it depends on, with their fingerprints.
@@ -81,12 +81,14 @@ class Plan:
     def fences(self, generation: int) -> tuple[Fence, ...]:
         return tuple(f for f in self.config.task.fences if generation < (f.generations or math.inf))
 
-    def trials(self, generation: int, episodes: int | None = None) -> list[Trial]:
-        """What every individual of a generation meets."""
+    def trials(
+        self, generation: int, episodes: int | None = None, individual: int = 0
+    ) -> list[Trial]:
+        """What an individual of a generation meets. With shared seeds, all meet the first's."""
         trials = []
         for index, body in enumerate(self.config.task.seen.values()):
             for episode in range(episodes or self.config.task.episodes):
-                entropy = [self.config.seed, generation, index, episode, 1]
+                entropy = [self.config.seed, generation, index, episode, 1 + individual]
                 bits = int(np.random.SeedSequence(entropy).generate_state(1)[0])
                 seed = FIRST_TRAINING_SEED + bits % FIRST_TRAINING_SEED
                 trials.append(Trial(sample(body, seed), seed))

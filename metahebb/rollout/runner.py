@@ -46,19 +46,20 @@ class EpisodeRunner:
         steps: int,
         normaliser: Normaliser,
         fences: tuple[Fence, ...] = (),
+        own: int | None = None,
     ) -> Outcome:
-        """Each genome meets each trial. The rows are in that order."""
-        each, width = len(trials), self.plan.width
+        """Each genome meets each trial, or else the next `own`. The rows are in that order."""
+        each, width = own or len(trials), self.plan.width
         episodes, most = len(genomes) * each, max(1, _MOST_BLOCK_BYTES // genomes[0].nbytes) * each
         workers = self._workers.count if self._workers else 1
         # A compiled loop is fastest on one block for each worker.
         compiled = issubclass(self.plan.simulator, JaxSimulator)
         fewest, most = (episodes, max(most, width)) if compiled else (self._fewest, most)
-        terms = steps, normaliser, fences
-        blocks = [
-            Block(genomes[span[0] // each : span[-1] // each + 1], trials, span, *terms)
-            for span in cut(episodes, width, workers, fewest, most)
-        ]
+        blocks = []
+        for span in cut(episodes, width, workers, fewest, most):
+            first, stop = span[0] // each, span[-1] // each + 1
+            met = trials[first * own : stop * own] if own else trials
+            blocks.append(Block(genomes[first:stop], met, span, steps, normaliser, fences, own))
         began = time.perf_counter()
         if self._workers:
             outcomes = self._workers.map(_play, [(self._packed, block) for block in blocks])

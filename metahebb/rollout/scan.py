@@ -73,7 +73,7 @@ class ScanRollout:
         self._rows = max(self._rows, len(block.genomes))
         job = make_job(self._plan, simulator, block, schedules, self._rows, self._lanes.next())
         with watchdog.watching(None):  # there is no env that could hang
-            loop, began = self._loop(simulator, job), time.perf_counter()
+            loop, began = self._loop(simulator, job, block.each), time.perf_counter()
             rows = np.asarray(loop(job))[: len(block.episodes)]
         record, sums = _Record(*rows.T[: len(_Record._fields)]), rows[:, len(_Record._fields) :]
         self._lanes.took((time.perf_counter() - began) / max(1, record.steps.sum()))
@@ -86,10 +86,11 @@ class ScanRollout:
         )
         return step.conclude(self._plan.config.task, endings)
 
-    def _loop(self, simulator: AnySimulator, job: Job) -> jax.stages.Compiled:
-        key = simulator, *map(np.shape, jax.tree.leaves(job))
+    def _loop(self, simulator: AnySimulator, job: Job, each: int) -> jax.stages.Compiled:
+        key = simulator, each, *map(np.shape, jax.tree.leaves(job))
         if key not in self._loops:
-            self._loops = {key: compiled(lambda job: _Loop(self._plan, simulator, job).run(), job)}
+            loop = compiled(lambda job: _Loop(self._plan, simulator, job, each).run(), job)
+            self._loops = {key: loop}
         return self._loops[key]
 
 
@@ -104,14 +105,14 @@ class _Carry(NamedTuple):
 class _Loop:
     """The loop, as it is traced."""
 
-    def __init__(self, plan: Plan, simulator: AnySimulator, job: Job) -> None:
-        self._plan, self._simulator, self._job = plan, simulator, job
+    def __init__(self, plan: Plan, simulator: AnySimulator, job: Job, each: int) -> None:
+        self._plan, self._simulator, self._job, self._each = plan, simulator, job, each
         self._population = Population(plan, job)
 
     def run(self) -> jax.Array:
         job, lanes = self._job, jnp.arange(self._plan.width)
         policies, lives = jax.tree.map(jnp.zeros_like, jax.eval_shape(self._begin, lanes))
-        results = jnp.zeros((len(job.genomes) * len(job.seeds), len(lives.rows)))
+        results = jnp.zeros((len(job.genomes) * self._each, len(lives.rows)))
         return jax.lax.while_loop(
             lambda carry: carry.lives.live.any() | (carry.begun < job.count),
             lambda carry: self._advance(self._refill(carry)),
@@ -120,7 +121,8 @@ class _Loop:
 
     def _whose(self, episode: jax.Array) -> tuple[jax.Array, jax.Array]:
         """The individual and the trial."""
-        return jnp.divmod(self._job.first + episode, len(self._job.seeds))
+        place = self._job.first + episode
+        return place // self._each, place % len(self._job.seeds)
 
     def _begin(self, episode: jax.Array) -> tuple[State, _Lives]:
         (individual, trial), width = self._whose(episode), len(episode)

@@ -166,7 +166,7 @@ class Run(os.PathLike[str]):
 
     @property
     def began_on_kernel(self) -> bool:
-        return read_json(self.meta_file).get("simulator") == "kernel"
+        return read_json(self.meta_file).get("simulator") in ("kernel", "jax")
 
     def note_changes(self, simulator: str) -> list[str]:
         """Record a library or simulator that has changed since the last session, and name it."""

@@ -1,7 +1,7 @@
 """Any Gymnasium env, through its own `step`."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -52,6 +52,12 @@ def checked_step(result: Any) -> Step:
         number(truncated, "the env's truncated"),
         info,
     )
+
+
+def summed_key(task: TaskConfig, keys: Container[str]) -> str:
+    """For an env with these keys of info: the one that is the fitness, or that it leaves out."""
+    kept = POSITION not in keys if task.alive_bonus is None else task.alive_bonus
+    return ALIVE_BONUS if task.fitness == "return" and not kept else task.info_key
 
 
 def _entry(info: Info, key: str, default: float) -> float:
@@ -113,8 +119,7 @@ class _Episode:
         task, self._first = self._task, False
         if math.isnan(self.origin):  # the env gave no position at reset
             self.origin = _entry(info, POSITION, math.nan)
-        kept = POSITION not in info if task.alive_bonus is None else task.alive_bonus
-        self._key = ALIVE_BONUS if task.fitness == "return" and not kept else task.info_key
+        self._key = summed_key(task, info)
         if not self._key and self._data is None:
             self.step = self._step
 

@@ -87,7 +87,7 @@ class HostSimulator(Simulator):
 
 
 class JaxSimulator[Start, World, State](Simulator):
-    """`start` and `world` run on the host, and describe one lane.
+    """`starts` and `world` run on the host. A start or a world describes one lane.
 
     `reset` and `step` are pure. Each array that they take or give has the lanes on its last axis.
     """
@@ -102,8 +102,8 @@ class JaxSimulator[Start, World, State](Simulator):
         return self
 
     @abstractmethod
-    def start(self, edits: Edits, seed: int) -> Start:
-        """What `reset` needs for one episode."""
+    def starts(self, trials: Sequence[tuple[Body, int]]) -> list[Start]:
+        """What `reset` needs for each of these sampled bodies and seeds."""
 
     @abstractmethod
     def world(self, edits: Edits) -> World:

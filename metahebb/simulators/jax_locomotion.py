@@ -1,13 +1,15 @@
 """The six v5 locomotion tasks, over any physics that runs in JAX."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from metahebb.bodies.schedule import Edits
+from metahebb.bodies.schedule import Edits, stages
+from metahebb.config import Body
 from metahebb.simulators.interface import BLOW_UP_SPEED, JaxSimulator, Transition
 from metahebb.simulators.starts import Start, Starts
 from metahebb.spaces import Spaces
@@ -51,7 +53,10 @@ class JaxLocomotion[Model, Physics](JaxSimulator[First[Physics], World[Model], S
     ) -> tuple[Physics, dict[str, jax.Array]]:
         """One step of the env. Also returns `_fields`, as MjData has them after it."""
 
-    def start(self, edits: Edits, seed: int) -> First[Physics]:
+    def starts(self, trials: Sequence[tuple[Body, int]]) -> list[First[Physics]]:
+        return [self._first(stages(body)[0], seed) for body, seed in trials]
+
+    def _first(self, edits: Edits, seed: int) -> First[Physics]:
         start = self._starts.start(edits, seed)
         return State(self._at_rest(start), start.landmarks, start.qpos[0]), start.observation
 

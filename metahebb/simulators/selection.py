@@ -7,12 +7,13 @@ from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
 from metahebb.simulators.interface import Simulator
 from metahebb.simulators.kernel import KernelSimulator
 from metahebb.simulators.mujoco_batch import MujocoSimulator
+from metahebb.simulators.twin_simulator import TwinSimulator
 from metahebb.spaces import Spaces
 from metahebb.tasks.envs import EnvMaker
 
 
 def choose_simulator(
-    make: EnvMaker, spaces: Spaces, *, rewarded: bool, kernel: bool
+    make: EnvMaker, spaces: Spaces, *, rewarded: bool, kernel: bool, twinned: bool
 ) -> tuple[type[Simulator], str]:
     """The fastest that is allowed and covers the task, and why that is not the kernel.
 
@@ -23,6 +24,8 @@ def choose_simulator(
     reason = MujocoSimulator.unsupported(make, spaces, rewarded=rewarded)
     plain = GymnasiumSimulator if reason else MujocoSimulator
     match choice:
+        case "cpu" if kernel and twinned:
+            return TwinSimulator, ""
         case "cpu" if kernel:
             reason = reason or KernelSimulator.unsupported(make, spaces, rewarded=rewarded)
             return (plain, reason) if reason else (KernelSimulator, "")

@@ -5,10 +5,11 @@ import functools
 import inspect
 import re
 from annotationlib import Format
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from metahebb.errors import InputError, unknown
 
@@ -26,14 +27,28 @@ class Drawn:
 
 def construct[T](make: Callable[..., T], name: str, /, **kwargs: object) -> T:
     """`make(**kwargs)`, with copies that it is free to keep and change."""
-    typed = {key: _typed(make, name, key, value) for key, value in kwargs.items()}
+    arguments = typed_arguments(make, name, kwargs)
     try:
-        return make(**copy.deepcopy(typed))
+        return make(**arguments)
     except TypeError as error:
         wrong = [key for key in kwargs if f"unexpected keyword argument '{key}'" in str(error)]
         if wrong:
             raise InputError(f"{name}: {unknown('argument', wrong[0], _types(make))}") from None
         raise
+
+
+def typed_arguments(
+    make: Callable[..., object], name: str, kwargs: Mapping[str, object]
+) -> dict[str, object]:
+    return copy.deepcopy({key: _typed(make, name, key, value) for key, value in kwargs.items()})
+
+
+def entry_point(make: Callable[..., object]) -> tuple[Callable[..., object], EnvSpec | None]:
+    """The class or function behind `make`, and its registration if it is Gymnasium's `make`."""
+    if not (isinstance(make, functools.partial) and make.func is gym.make):
+        return make, None
+    entry = make.args[0].entry_point
+    return entry if callable(entry) else load_env_creator(entry), make.args[0]
 
 
 def _typed(make: Callable[..., object], name: str, key: str, value: object) -> object:
@@ -62,9 +77,8 @@ def _typed(make: Callable[..., object], name: str, key: str, value: object) -> o
 def _types(make: Callable[..., object]) -> dict[str, set[str]]:
     """The names of the types of each parameter, from its annotation and its default."""
     types: dict[str, set[str]] = {}
-    if isinstance(make, functools.partial) and make.func is gym.make:
-        entry = make.args[0].entry_point
-        make = entry if callable(entry) else gym.envs.registration.load_env_creator(entry)
+    make, registration = entry_point(make)
+    if registration:
         types["max_episode_steps"] = {"int"}
     # A class that takes **kwargs passes them on to its base.
     for owner in make.__mro__[:-1] if isinstance(make, type) else [make]:

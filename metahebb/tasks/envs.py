@@ -48,7 +48,7 @@ class EnvMaker:
         self._folder = working_folder(Path(split_reference(name)[0] or "") for name in names)
         with keeping_globals(), imported_together(), working_in(self._folder):
             seed_globals(0)
-            self._factory = _factory(task.env, factory)
+            self.factory = _factory(task.env, factory)
             self._wrappers = [(_wrapper(each.name), each.kwargs) for each in task.wrappers]
             # A file runs each time, so a seed that it sets is the same in every process.
             if not self.from_file:
@@ -75,7 +75,7 @@ class EnvMaker:
                 read_model(model)
             self._models.add(model)
         try:
-            env = construct(self._factory, self.task.env, **kwargs)
+            env = construct(self.factory, self.task.env, **kwargs)
         except gym.error.DependencyNotInstalled as error:
             if any(word in str(error).lower() for word in ("box2d", "pygame")):
                 raise missing_extra(self.task.env, "box2d") from None

@@ -26,3 +26,6 @@ class EnvFacts:
     info_keys: frozenset[str]
     models: tuple[Path, ...]  # the MJCF file, with its includes and assets
     most_lanes: int = MOST_LANES  # lanes worth having: 1 if the env lives alone
+    twinned: bool = False  # whether its JAX twin trains in its place
+    twin_refusal: str = ""  # why not, if it has one
+    missing_library: str = ""  # what the env itself needs before it can score, if it is twinned

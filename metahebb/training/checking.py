@@ -13,8 +13,10 @@ from metahebb.parallel.workers import WORKER_BYTES, worker_count
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.plan import Plan
 from metahebb.rollout.runner import EpisodeRunner
+from metahebb.scoring.twins import TwinMaker
 from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
 from metahebb.simulators.trials import trial_episode
+from metahebb.simulators.twin import Twin
 from metahebb.spaces.normalisation import Normaliser
 from metahebb.tasks.envs import EnvMaker
 from metahebb.tasks.guards import simulating
@@ -45,6 +47,8 @@ def check(spec: Spec, *, rule: Rule | None = None, **settings: Any) -> dict[str,
         + (worker_count(None) + 1) * WORKER_BYTES,
         "simulator": plan.simulator.name,
         "fallback": plan.fallback,
+        "offers_twin": plan.facts.twinned or bool(plan.facts.twin_refusal),
+        "missing_library": plan.facts.missing_library,
         "steps_per_second": _speed(plan),
         "repeatable": plan.facts.repeatable,
         "side_by_side": plan.facts.most_lanes > 1,
@@ -57,6 +61,8 @@ def _behaviour(plan: Plan) -> dict[str, Any]:
     """Scores without a policy, and which bodies behave alike."""
     task, spaces, steps = plan.config.task, plan.spaces, plan.facts.steps
     make, found = EnvMaker(task.for_scoring(), plan.env), {}
+    if plan.facts.missing_library and (twin := Twin.of(make)):
+        make = TwinMaker(make, twin)
     simulator = GymnasiumSimulator(make, spaces, 1, fresh=plan.for_scoring().facts.fresh)
     for name, still in (("zero_action_returns", True), ("random_returns", False)):
         deadline, body = time.monotonic() + _SECONDS_EACH, next(iter(task.seen.values()))

@@ -84,8 +84,12 @@ class Evolution:
             plan.steps(old.generation),
             Normaliser.of(plan.spaces, old.moments),
         )
-        trials, fences = plan.trials(old.generation), plan.fences(old.generation)
-        scores, sums = self._runner.play(genomes, trials, steps, normaliser, fences)
+        trials, fences, own = plan.trials(old.generation), plan.fences(old.generation), None
+        if not plan.config.task.shared_seeds:
+            own = len(trials)
+            for individual in range(1, len(genomes)):
+                trials += plan.trials(old.generation, individual=individual)
+        scores, sums = self._runner.play(genomes, trials, steps, normaliser, fences, own)
         failed = scores["failed"]
         task, episodes = plan.config.task, masked(scores, "fitness").reshape(len(genomes), -1)
         if task.combine == "worst":
@@ -121,7 +125,7 @@ class Evolution:
     def _score(self, progress: Progress) -> Row:
         """The agent itself, on the seen bodies, in the stock env."""
         plan, every = self._plan, self._plan.config.score_every
-        if not every or progress.generation % every:
+        if not every or progress.generation % every or plan.facts.missing_library:
             return {"agent_return": None, "agent_distance": None}
         scores = self.stock_runner.play(
             self._search.mean(progress.search)[None],

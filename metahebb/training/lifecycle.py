@@ -164,6 +164,10 @@ def complete(
     pool = watched(workers, manifest, plan.config)
     try:
         scorer = _evolve(run, plan, pool, started, callback, quiet)
+        if missing := plan.facts.missing_library:
+            command = f"metahebb resume {shlex.quote(str(run.path))}"
+            warnings.warn(f"saved, but not scored: {missing}; then {command}", stacklevel=1)
+            return
         scores = summarise(scorer, scorer.bodies(None, test=False), workers=pool)
     except FilesChanged as error:
         other = Manifest.open(run.path)
@@ -234,5 +238,9 @@ def _announce(run: Run, plan: Plan, workers: int) -> None:
     if kept := [file.name for file in listed(run.path / COPIES / EVERYTHING)]:
         more = f" and {len(kept) - 5:,} more" if len(kept) > 5 else ""
         say(f"It keeps a copy of {', '.join(sorted(kept)[:5])}{more}")
-    if plan.fallback:
+    if plan.facts.missing_library:
+        say(f"It will have no scores: {plan.facts.missing_library}")
+    if plan.facts.twin_refusal:
+        say(f"Training on the Gymnasium env, not its faster JAX twin: {plan.fallback}")
+    elif plan.fallback:
         say(f"Training on MuJoCo, not the faster kernel: {plan.fallback}")

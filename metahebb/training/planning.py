@@ -16,7 +16,7 @@ from metahebb.rollout.placement import with_simulator
 from metahebb.rollout.plan import Plan
 from metahebb.runs.agent import agent_file, load
 from metahebb.runs.user_files import dependencies
-from metahebb.scoring.inspection import inspect_env
+from metahebb.scoring.twins import inspect_for_training
 from metahebb.spaces.normalisation import Moments
 from metahebb.tasks.envs import EnvFactory, EnvMaker
 from metahebb.tasks.guards import simulating
@@ -46,14 +46,14 @@ def make_plan(
 ) -> Plan:
     """Raises InputError for anything that would stop the run later.
 
-    A run that began without the kernel must go on without it: pass `kernel=False`.
+    A run that began without the kernel or a JAX twin must go on without it: pass `kernel=False`.
     A `stored` run keeps even those edits that do nothing.
     """
     task = config.task
     to_toml(plain(config))
     with dependencies(config) as files, simulating(task.timeout):
         make = EnvMaker(task, env)
-        facts = inspect_env(make, task.bodies)
+        facts = inspect_for_training(make, allowed=kernel)
         check_settings(config, facts)
         if not stored:
             check_bodies(make, facts)
