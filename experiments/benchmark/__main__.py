@@ -1,7 +1,6 @@
 """python -m experiments.benchmark [GROUP ...]: run on an idle machine."""
 
 import argparse
-import functools
 import os
 import tempfile
 from collections.abc import Callable, Iterator
@@ -87,10 +86,10 @@ def mujoco(workers: Workers) -> Cases:
 
 def quadruped(workers: Workers) -> Cases:
     settings = {"task.training_kwargs.substeps": 4}  # as the stock env has
-    for name, lean in (("quadruped-plain", False), ("quadruped-plain", True), ("quadruped", False)):
-        floor = functools.partial(floors.replay_in_bullet, lean=lean)
+    floor = floors.replay_in_bullet
+    for name in "quadruped-plain", "quadruped":
         yield (
-            f"{name}, against the {'compact' if lean else 'stock'} robot",
+            f"{name}, against the stock robot",
             time_training(f"envs/quadruped/{name}.toml", settings, workers, SECONDS, floor=floor),
         )
 

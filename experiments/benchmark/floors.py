@@ -67,8 +67,8 @@ def replay(plan: Plan, calls: Calls) -> tuple[int, float]:
         return steps, (_batch if kind is BatchStepper else _data_loop)(calls, skip, plan.width)
 
 
-def replay_in_bullet(plan: Plan, calls: Calls, **kwargs: Any) -> tuple[int, float]:
-    """Steps, and the seconds inside `stepSimulation` alone. `kwargs` go to the env."""
+def replay_in_bullet(plan: Plan, calls: Calls) -> tuple[int, float]:
+    """Steps, and the seconds inside `stepSimulation` alone."""
     import pybullet
 
     step, times, steps, seconds = pybullet.stepSimulation, [], 0, 0.0
@@ -81,7 +81,7 @@ def replay_in_bullet(plan: Plan, calls: Calls, **kwargs: Any) -> tuple[int, floa
     make, episodes = EnvMaker(plan.config.task), _episodes(calls)
     with mock.patch.object(pybullet, "stepSimulation", timed):
         for body in plan.config.task.seen.values():
-            with make(**body.kwargs | kwargs) as env:
+            with make(**body.kwargs) as env:
                 for _, (own, _, seed, _), actions in episodes:
                     if own == body:
                         env.reset(seed=seed)

@@ -40,3 +40,12 @@ def test_a_users_robot_resumes_on_its_copy_and_can_then_move():
     moved = metahebb.Run(Path("worm-v1").rename("moved"))
     assert moved.scores()["generation"] == 4
     assert metahebb.evaluate(moved) == moved.scores()
+
+
+def test_a_run_of_the_quadruped_scores_on_its_own_copy_of_the_env():
+    pytest.importorskip("pybullet", reason='needs pip install ".[bullet]"')
+    run = fixture("quadruped-v1")
+    found = metahebb.evaluate(run, "intact", episodes=3)["bodies"]["intact"]
+    stored = run.scores()["bodies"]["intact"]
+    # A walk of 960 steps magnifies another processor's rounding, so only the mean can agree.
+    assert abs(found["return_mean"] - stored["return_mean"]) < 3 * stored["return_std"] / 3**0.5
