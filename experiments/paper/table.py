@@ -42,12 +42,12 @@ def rows(arms: dict[str, Seeds]) -> list[list[str]]:
         order = ranked(seeds)
         notes = {order[(len(order) - 1) // 2]: " (median)", order[-1]: " (best)"}
         for seed in reversed(order):
-            cells = [_cell(np.array(seeds[seed][body])) for body in BODIES]
+            cells = [cell(np.array(seeds[seed][body])) for body in BODIES]
             found.append([arm, f"{seed}{notes.get(seed, '')}", *cells])
     return found
 
 
-def _cell(distances: np.ndarray) -> str:
+def cell(distances: np.ndarray) -> str:
     mean, deviation = round(np.nanmean(distances)), round(np.nanstd(distances, ddof=1))
     return f"{mean:,} ± {deviation:,} ({np.mean(distances >= SOLVED):.0%})"
 

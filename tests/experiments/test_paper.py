@@ -70,7 +70,7 @@ def test_the_best_seed_is_chosen_without_the_unseen_body():
     [
         ("table1", "paper-rule", 0.07, (128, 64)),  # scaled to a smaller population
         ("ablations", "ABCD-eta", 0.07, (16,)),
-        ("studies/quadruped", "hebbian", 0.2, (128, 64)),
+        ("studies/quadruped", "paper-rule", 0.2, (128, 64)),
         ("studies/car", "hebbian", 0.2, (128, 64)),
     ],
 )
@@ -79,6 +79,15 @@ def test_each_study_of_the_papers_recipe_has_the_same_one(file, arm, rate, hidde
     assert replace(found.policy, bound="none") == replace(paper.policy, hidden=hidden)
     assert replace(found.search, population=500, learning_rate=0.2) == paper.search
     assert found.search.learning_rate == rate
+
+
+def test_the_full_study_has_the_papers_budget_episodes_and_random_numbers():
+    (rule, *others), (static, *_) = read_study(PAPER / "studies/quadruped.toml").values()
+    task = rule.task
+    assert (len(others), rule.generations, rule.steps) == (4, 500, None)
+    assert (task.episode_steps, task.first_steps, task.shared_seeds) == (960, None, False)
+    assert (task.fences, task.training_kwargs, task.kwargs) == ((), {}, {"stale": True})
+    assert (static.task, replace(static.search, spread=1)) == (task, rule.search)
 
 
 def test_the_quadrupeds_own_file_starts_the_plastic_arm():
