@@ -53,6 +53,7 @@ ABSENT: dict[str, Table] = {
         "first_steps": None,
         "growth": 300,
         "episodes": 1,
+        "shared_seeds": True,
         "fences": [],
         "sensor_noise": 0.0,
         "motor_noise": 0.0,
