@@ -31,6 +31,8 @@ WORKER_ENVIRONMENT = {
     "JAX_PLATFORMS": "cpu",
     "PYGAME_HIDE_SUPPORT_PROMPT": "1",
 }
+# A study's drivers may share a GPU, of which JAX would give three quarters to the first.
+_DRIVER_ENVIRONMENT = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 
 
 def worker_count(requested: int | None) -> int:
@@ -61,7 +63,7 @@ class Workers:
 
     def __init__(self, count: int | None = None, *, one_thread: bool = True) -> None:
         self.count = worker_count(count)
-        self._environment = WORKER_ENVIRONMENT if one_thread else {}
+        self._environment = WORKER_ENVIRONMENT if one_thread else _DRIVER_ENVIRONMENT
         self._processes: list[Any] = []
 
     def start(self) -> None:

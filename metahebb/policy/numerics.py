@@ -13,10 +13,21 @@ WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
 
 
 @contextmanager
-def default_numerics() -> Iterator[None]:
-    """JAX's own defaults. Keep the env outside it: one written in JAX may want other settings."""
-    with jax.enable_x64(False), jax.threefry_partitionable(True):
+def default_numerics(*, accelerated: bool = False) -> Iterator[None]:
+    """JAX's own defaults. Keep the env outside it: one written in JAX may want other settings.
+
+    Work stays on the CPU unless it is `accelerated`. A GPU rounds otherwise, cannot call the
+    kernel, and loses most of its memory to the first array that JAX puts there.
+    """
+    device = default_device() if accelerated else jax.devices("cpu")[0]
+    with jax.enable_x64(False), jax.threefry_partitionable(True), jax.default_device(device):
         yield
+
+
+def default_device() -> jax.Device:
+    """Where work goes now. `jax.default_backend` takes no notice of `jax.default_device`."""
+    chosen = jax.config.jax_default_device
+    return chosen if isinstance(chosen, jax.Device) else jax.devices(chosen)[0]
 
 
 def birth_key(seed: ArrayLike) -> jax.Array:

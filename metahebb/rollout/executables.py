@@ -9,12 +9,12 @@ from jax.experimental import serialize_executable
 
 from metahebb.physics import cache
 from metahebb.physics.compiler import Target
-from metahebb.policy.numerics import QUICK_COMPILE
+from metahebb.policy.numerics import QUICK_COMPILE, default_device
 
 
 def compiled[T](function: Callable[[T], jax.Array], example: T) -> jax.stages.Compiled:
     """JAX's own cache is a setting of the whole process, and does not notice a damaged file."""
-    if jax.default_backend() != "cpu":
+    if default_device().platform != "cpu":
         # A GPU would otherwise round the factors of each product to ten bits.
         with jax.default_matmul_precision("highest"):
             return jax.jit(function).lower(example).compile()
@@ -28,5 +28,5 @@ def compiled[T](function: Callable[[T], jax.Array], example: T) -> jax.stages.Co
         lambda: serialize_executable.serialize(lowered.compile(QUICK_COMPILE))[0],
     )
     return serialize_executable.deserialize_and_load(
-        stored, lowered.in_tree, lowered.out_tree, execution_devices=jax.devices()[:1]
+        stored, lowered.in_tree, lowered.out_tree, execution_devices=[default_device()]
     )

@@ -21,6 +21,7 @@ from metahebb.physics.program import Program
 from metahebb.physics.tracing import where
 from metahebb.policy import plasticity
 from metahebb.policy.networks import Activity, Plastic, Policy, State, Traits
+from metahebb.policy.numerics import default_device
 
 _ARGUMENTS = {
     "weights": 3,
@@ -48,7 +49,7 @@ def fused(policy: Policy) -> Policy:
         or "T" in config.terms
         or (config.sharing, config.bound, config.period) != ("synapse", "none", 1)
         or max(post for _, post in policy.shapes) > _MOST_OUTPUTS
-        or jax.default_backend() != "cpu"
+        or default_device().platform != "cpu"
     ):
         return policy
     try:

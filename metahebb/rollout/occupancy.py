@@ -5,8 +5,6 @@ faster while its lanes fit in the processor's cache, whose size no portable call
 choice changes no result, so it is free to follow the clock.
 """
 
-import jax
-
 from metahebb.physics import LANES
 from metahebb.rollout.plan import Plan
 
@@ -17,7 +15,7 @@ _BLOCKS_PER_TRIAL = 16
 class Occupancy:
     def __init__(self, plan: Plan) -> None:
         size = 4 * plan.width * (plan.policy.synapses + plan.policy.layout.size)
-        tight = size > _SMALL_BYTES and plan.width == LANES and jax.default_backend() == "cpu"
+        tight = size > _SMALL_BYTES and plan.width == LANES and plan.simulator.uses_workers
         self._seconds = dict.fromkeys([16, 12, 8] if tight else [plan.width], 0.0)
         self._lanes, self._blocks = plan.width, 0
 

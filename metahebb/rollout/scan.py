@@ -65,8 +65,11 @@ class ScanRollout:
         self._loops: dict[object, jax.stages.Compiled] = {}
         self._rows, self._lanes = 0, Occupancy(plan)
 
-    @default_numerics()
     def run(self, block: Block) -> Outcome:
+        with default_numerics(accelerated=not self._simulator.uses_workers):
+            return self._run(block)
+
+    def _run(self, block: Block) -> Outcome:
         schedules = [stages(trial.body) for trial in block.trials]
         simulator = self._simulator.covering([e for each in schedules for e in each.values()])
         # Blocks differ a little in size. Padding spares a compile for each size.

@@ -6,11 +6,15 @@ import functools
 import io
 import warnings
 from contextlib import closing
+from typing import Any
+from unittest import mock
 
 import jax
+import jax.numpy as jnp
 import mujoco
 
 from metahebb.bodies.schedule import Edits
+from metahebb.policy.numerics import default_device, default_numerics
 from metahebb.simulators.jax_locomotion import JaxLocomotion
 from metahebb.simulators.starts import Start, Starts
 from metahebb.spaces import Spaces
@@ -20,12 +24,14 @@ from metahebb.tasks.envs import EnvMaker
 with contextlib.redirect_stdout(io.StringIO()):  # it reports the backends that it lacks
     require("mujoco.mjx", 'task.simulator = "mjx"', "gpu")
     from mujoco import mjx
+    from mujoco.mjx._src import collision_driver, collision_primitive
 
 # Every episode waits for the slowest solve, so `fast` caps the solver and its line search.
 FAST_ITERATIONS = 4, 8
 _HOST_BYTES = 2**31
 # A step's intermediate arrays, as a multiple of the state that it carries.
 _WORKING_COPIES = 12
+_UPRIGHT = 1e-5  # radians, within which float32 cannot tell which way a capsule leans
 
 
 class MjxSimulator(JaxLocomotion[mjx.Model, mjx.Data]):
@@ -41,7 +47,7 @@ class MjxSimulator(JaxLocomotion[mjx.Model, mjx.Data]):
             lambda edits: _put(self._starts.model(edits), self._fast)
         )
         self._plain = self._put(())
-        self._blank = mjx.make_data(self._plain)
+        self._blank = _blank(self._plain)
 
     @classmethod
     def unsupported(cls, make: EnvMaker, spaces: Spaces, *, rewarded: bool) -> str | None:
@@ -49,7 +55,7 @@ class MjxSimulator(JaxLocomotion[mjx.Model, mjx.Data]):
             cls(make, spaces, 1, rewarded=rewarded).close()
         except NotImplementedError as error:
             return str(error)
-        if jax.default_backend() == "cpu":
+        if default_device().platform == "cpu":
             warnings.warn("JAX has no GPU, and MJX on a CPU is slower than MuJoCo", stacklevel=1)
         return None
 
@@ -58,8 +64,8 @@ class MjxSimulator(JaxLocomotion[mjx.Model, mjx.Data]):
         """As many as fit in half of the device's memory."""
         with closing(Starts(make)) as starts:
             model = _put(starts.model(()), fast=False)
-        held = sum(leaf.size for leaf in jax.tree.leaves((model, mjx.make_data(model))))
-        memory = (jax.devices()[0].memory_stats() or {}).get("bytes_limit", _HOST_BYTES)
+        held = sum(leaf.size for leaf in jax.tree.leaves((model, _blank(model))))
+        memory = (default_device().memory_stats() or {}).get("bytes_limit", _HOST_BYTES)
         fitting = memory // 2 // (4 * (held * _WORKING_COPIES + 4 * policy_numbers))
         return max(1, min(episodes, fitting))
 
@@ -83,11 +89,39 @@ class MjxSimulator(JaxLocomotion[mjx.Model, mjx.Data]):
             after = mjx.rne_postconstraint(model, data) if "cfrc_ext" in self._fields else data
             return data, {name: (vars(after._impl) | vars(after))[name] for name in self._fields}
 
-        return jax.vmap(one, -1, -1)(physics, model, action)
+        # MJX takes no collision function but from this table, which it reads as it is traced.
+        ours = {(mjx.GeomType.PLANE, mjx.GeomType.CAPSULE): _PlaneCapsule()}
+        with mock.patch.dict(collision_driver._COLLISION_FUNC, ours):
+            return jax.vmap(one, -1, -1)(physics, model, action)
 
 
+class _PlaneCapsule:
+    """MJX's contacts, with the friction pyramid along the capsule, as MuJoCo has it.
+
+    For a capsule steeper than 60°, such as an Ant's foot, MJX turns it along the world's axes.
+    """
+
+    ncon = collision_primitive.plane_capsule.ncon
+
+    def __call__(
+        self, model: mjx.Model, data: mjx.Data, key: Any, geoms: jax.Array
+    ) -> tuple[jax.Array, jax.Array, jax.Array]:
+        distance, position, frame = collision_primitive.plane_capsule(model, data, key, geoms)
+        normal, axis = frame[:, 0], jnp.repeat(data.geom_xmat[geoms[:, 1], :, 2], self.ncon, 0)
+        across = jnp.cross(normal, axis)
+        length = jnp.linalg.norm(across, axis=1, keepdims=True)
+        across = jnp.where(length > _UPRIGHT, across / length, frame[:, 2])
+        return distance, position, jnp.stack([normal, jnp.cross(across, normal), across], 1)
+
+
+@default_numerics()
+def _blank(model: mjx.Model) -> mjx.Data:
+    return mjx.make_data(model, default_device(), "jax")
+
+
+@default_numerics()
 def _put(model: mujoco.MjModel, fast: bool) -> mjx.Model:
-    """The model, with the solver settings that MJX needs."""
+    """The model, with the solver settings that MJX needs. It stays on the host until it is used."""
     model = copy.copy(model)
     options, integrators = model.opt, mujoco.mjtIntegrator
     if options.solver == mujoco.mjtSolver.mjSOL_PGS:
@@ -98,4 +132,4 @@ def _put(model: mujoco.MjModel, fast: bool) -> mjx.Model:
         options.integrator = integrators.mjINT_EULER
     if fast:
         options.iterations, options.ls_iterations = FAST_ITERATIONS
-    return mjx.put_model(model)
+    return mjx.put_model(model, default_device(), "jax")

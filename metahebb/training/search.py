@@ -6,12 +6,14 @@ from typing import Any
 import jax
 import numpy as np
 import optax
-from evosax import algorithms
-from evosax.core.fitness_shaping import identity_fitness_shaping_fn
 
 from metahebb.config import SearchConfig
 from metahebb.policy.numerics import QUICK_COMPILE, WIDE_VECTORS, default_numerics
 from metahebb.training.strategies import strategy_for
+
+with default_numerics():  # importing it makes an array, which must not claim a GPU
+    from evosax import algorithms
+    from evosax.core.fitness_shaping import identity_fitness_shaping_fn
 
 type SearchState = Any  # evosax has a class for each strategy; only this module looks inside
 

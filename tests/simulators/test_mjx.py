@@ -22,13 +22,14 @@ SECOND_BODY = {"ant-plain": "front-right", "hopper": "weak-knee", "swimmer": "sh
 @pytest.mark.parametrize(
     ("preset", "task"),
     [
-        # The Ant stays airborne, because MJX turns its feet's friction pyramids another way.
-        ("ant-plain", {"fitness": "return", "kwargs": {"frame_skip": 1}}),
+        ("ant-plain", {"fitness": "return"}),
         ("hopper", {"physics": "fast", "kwargs": {"healthy_z_range": [1.235, 9]}}),
         ("swimmer", {"fences": [{"target": 6, "low": -0.5, "high": 0.5}], "sensor_noise": 0.5}),
     ],
 )
-def test_mjx_follows_mujoco_over_a_short_horizon(preset, task):
+def test_mjx_follows_mujoco_over_a_short_horizon(preset, task, monkeypatch):
+    if preset == "ant-plain":  # it lands on steep feet, and such a solve can outlast the cap
+        monkeypatch.setattr("metahebb.simulators.mjx.FAST_ITERATIONS", (100, 50))
     bodies = {SECOND_BODY[preset]: {"split": "seen"}, "struck": {"split": "seen", "edits": STRUCK}}
     plan = plan_for(preset, task=task | {"bodies": bodies})
     genomes = np.random.default_rng(0).normal(0, 0.05, (5, plan.genome.size)).astype(np.float32)
