@@ -48,7 +48,7 @@ def speed(size: Row) -> Row:
             settings = settings | size | {"task.simulator": simulator}
             found = time_training("ant", settings, workers, 3, generations=30, floor=None)
             print(settings, found, flush=True)
-            return found["steps_per_second"]
+            return float(found["steps_per_second"])
 
         rates = {
             name: {"mjx": rate(settings, "mjx"), "kernel": rate(settings, "cpu")}
