@@ -20,7 +20,7 @@ from metahebb import InputError, Run
 from metahebb.config import Config
 from metahebb.output import tables
 from metahebb.runs.folder import METRICS, Evaluation
-from metahebb.studies.comparison import Comparison
+from metahebb.studies.comparison import MEASURES, Comparison, episode_rows
 from metahebb.system.files import write_text
 
 RESULTS = Path("results")
@@ -95,13 +95,7 @@ def _short(value: float | None) -> float | None:
 
 
 def _write_episodes(folder: Path, scores: Mapping[tuple[str, int], Evaluation]) -> None:
-    rows = [
-        {"arm": arm, "seed": seed, "body": name, "split": body["split"]}
-        | {"episode_seed" if key == "seed" else key: value for key, value in episode.items()}
-        for (arm, seed), evaluation in scores.items()
-        for name, body in evaluation["bodies"].items()
-        for episode in body["episodes"]
-    ]
+    rows = [row for run, found in scores.items() for row in episode_rows(*run, found["bodies"])]
     write_rows(folder / EPISODES, rows)
 
 
@@ -154,13 +148,16 @@ class Published(Comparison):
 
 def _summary(rows: list[dict[str, str]]) -> Row:
     """A body's part of an evaluation. A failed episode has no score."""
-    measures = "return", "distance", "steps"
+    measures = *MEASURES, "steps"
     episodes = [
         {"seed": int(row["episode_seed"]), "failed": row["failed"] == "True"}
         | _numbers(row, measures)
         for row in rows
     ]
     summary: Row = {"split": rows[0]["split"], "episodes": episodes}
+    summary["zero_action"] = {
+        name: json.loads(rows[0].get(f"zero_action_{name}") or "null") for name in MEASURES
+    }
     for name in measures:
         known = np.array([each[name] for each in episodes if each[name] is not None])
         summary[f"{name}_mean"] = float(known.mean()) if len(known) else None

@@ -18,6 +18,7 @@ from metahebb.studies.statistics import Estimate, difference_interval, mean_inte
 from metahebb.system.files import read_json, write_text
 
 INDEX = "study.json"
+MEASURES = "return", "distance"
 # Beyond this many arms, a row for each pair would bury the table.
 _MOST_PAIRED_ARMS = 8
 _SPLITS = "seen", "validation", "test"
@@ -70,12 +71,10 @@ class Comparison:
 
     def episodes(self) -> list[dict[str, Any]]:
         return [
-            {"arm": arm, "seed": seed, "body": name, "split": body["split"]}
-            | {"episode_seed" if key == "seed" else key: value for key, value in episode.items()}
+            row
             for arm, seeds in self.scores.items()
             for seed, bodies in seeds.items()
-            for name, body in bodies.items()
-            for episode in body["episodes"]
+            for row in episode_rows(arm, seed, bodies)
         ]
 
     def by_body(self) -> dict[str, dict[str, list[float]]]:
@@ -214,6 +213,17 @@ class Comparison:
         if not names or _budget(self._configs[first]) != _budget(self._configs[second]):
             return "-"
         return _text(difference_interval(*(self._over(a, names, reduce) for a in (first, second))))
+
+
+def episode_rows(arm: str, seed: int, bodies: dict[str, BodyScores]) -> list[dict[str, Any]]:
+    """One run's part of episodes.csv. An older run has no score for zero actions."""
+    return [
+        {"arm": arm, "seed": seed, "body": name, "split": body["split"]}
+        | {"episode_seed" if key == "seed" else key: value for key, value in episode.items()}
+        | {f"zero_action_{key}": body.get("zero_action", {}).get(key) for key in MEASURES}
+        for name, body in bodies.items()
+        for episode in body["episodes"]
+    ]
 
 
 def _terms(task: TaskConfig, name: str) -> object:

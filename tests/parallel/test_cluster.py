@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ from metahebb import RunError
 from tests.helpers import ROOT, cli, result, toy
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray clusters need Linux")
-NEEDS_RAY = 'needs pip install ".[ray]", on Python 3.14'
+# Not importorskip: Ray reads the variable that keeps it on the loopback address when it is imported.
+needs_ray = pytest.mark.skipif(not find_spec("ray"), reason='needs pip install ".[ray]"')
 
 # On the cluster, one step waits for its node to be killed, and every env notes where it came from.
 STALLING = """
@@ -39,8 +41,8 @@ class Stalling(Puck):
 """
 
 
+@needs_ray
 def test_a_cluster_gives_the_local_result_even_if_a_node_dies():
-    pytest.importorskip("ray", reason=NEEDS_RAY)
     shutil.copytree(ROOT / "envs/puck", "puck")
     Path("puck/stalling.py").write_text(STALLING)
     task = {"env": "puck/stalling.py:Stalling", "kwargs": {"signals": str(Path.cwd())}}
@@ -76,8 +78,8 @@ def test_a_cluster_gives_the_local_result_even_if_a_node_dies():
     assert Path("shared/episodes.csv").read_text() == Path("local/episodes.csv").read_text()
 
 
+@needs_ray
 def test_an_unreachable_cluster_is_refused(monkeypatch):
-    pytest.importorskip("ray", reason=NEEDS_RAY)
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     with socket.socket() as closed:
