@@ -74,10 +74,12 @@ class Project:
     def _in_force(self) -> Iterator[None]:
         _put_away()
         namesakes = {
-            name: sys.modules.pop(name)
+            name: module
             for name, module in sys.modules.copy().items()
             if name.partition(".")[0] in self._names and is_users(getattr(module, "__spec__", None))
         }
+        for name in namesakes:  # only now, since a folder of modules looks for its parent's
+            del sys.modules[name]
         sys.modules.update(self.modules)
         _owners.update(dict.fromkeys(self.modules, self))
         others = [entry for entry in sys.path if entry not in _added_to_path]

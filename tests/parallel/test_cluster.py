@@ -15,7 +15,7 @@ from metahebb import RunError
 from tests.helpers import ROOT, cli, result, toy
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray clusters need Linux")
-# Not importorskip: Ray reads the variable that keeps it on the loopback address when it is imported.
+# Not importorskip: at its import, Ray reads the variable that keeps it on the loopback address.
 needs_ray = pytest.mark.skipif(not find_spec("ray"), reason='needs pip install ".[ray]"')
 
 # On the cluster, one step waits for its node to be killed, and every env notes where it came from.

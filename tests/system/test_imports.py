@@ -1,3 +1,4 @@
+import importlib
 import pickle
 import sys
 from pathlib import Path
@@ -77,3 +78,15 @@ def test_a_wrong_reference_is_named(reference, message):
     write({"main.py": "N = 1"})
     with pytest.raises(InputError, match=message):
         load_object(reference)
+
+
+def test_a_namesake_with_a_plain_folder_of_modules_is_put_aside_and_back(monkeypatch):
+    write({"own/yard/__init__.py": "", "own/yard/shed/tool.py": "N = 1"})
+    write({"other/main.py": "from yard import N", "other/yard.py": "N = 2"})
+    monkeypatch.syspath_prepend(Path("own").resolve())
+    tool = importlib.import_module("yard.shed.tool")
+    try:
+        assert load_object("other/main.py:N") == 2
+    finally:
+        restored = [sys.modules.pop(name) for name in ("yard", "yard.shed", "yard.shed.tool")]
+    assert restored[-1] is tool
