@@ -1,6 +1,8 @@
 """Run a command, and turn the way it ends into an exit status."""
 
 import _thread
+import atexit
+import gc
 import io
 import json
 import os
@@ -67,6 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack a character
     signal.signal(signal.SIGTERM, _interrupt)  # a scheduler's way to say Ctrl-C
     watchdog.enabled = arguments is None  # only a process of its own may be ended
+    atexit.register(gc.freeze)  # or Python spends most of a second on JAX's objects as it ends
     sys.unraisablehook = _unraisable
     warnings.formatwarning = lambda message, *_, **__: printable(f"warning: {message}\n")
     try:

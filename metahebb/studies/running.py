@@ -28,7 +28,7 @@ from metahebb.system.files import read_json, write_json
 from metahebb.system.fingerprints import Fingerprints
 from metahebb.system.manifest import Manifest
 from metahebb.training.lifecycle import begin, check_externals, complete, reopen
-from metahebb.training.planning import plan_new_run
+from metahebb.training.planning import make_plan
 from metahebb.training.watching import watched
 
 Jobs = list[tuple[Run, Config]]
@@ -122,7 +122,7 @@ def _finish(
                 require_resumable(run)
                 plan = reopen(run, run.config)
             else:
-                plan = plan_new_run(config)
+                plan = make_plan(config)
                 require_as_before(plan.files, known)
                 plan = begin(run, plan)
             complete(run, plan, pool, started, None, quiet, conclude=False)

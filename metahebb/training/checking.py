@@ -21,7 +21,7 @@ from metahebb.spaces.normalisation import Normaliser
 from metahebb.tasks.envs import EnvMaker
 from metahebb.tasks.guards import simulating
 from metahebb.training.lifecycle import configure
-from metahebb.training.planning import plan_new_run
+from metahebb.training.planning import make_plan
 from metahebb.training.strategies import search_bytes, strategy_for
 
 _BASELINE_EPISODES = 10
@@ -31,7 +31,7 @@ _SECONDS_EACH = 1.0
 def check(spec: Spec, *, rule: Rule | None = None, **settings: Any) -> dict[str, Any]:
     """What `metahebb check` prints, as data. It takes the arguments of `train`."""
     config = configure(spec, settings, rule)
-    plan = plan_new_run(config, spec if callable(spec) else None, rule)
+    plan = make_plan(config, spec if callable(spec) else None, rule)
     genes, spaces = plan.policy.layout.size, plan.spaces
     with simulating(config.task.timeout):
         behaviour = _behaviour(plan)

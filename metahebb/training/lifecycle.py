@@ -32,7 +32,7 @@ from metahebb.system.files import write_json
 from metahebb.system.fingerprints import EVERYTHING, listed
 from metahebb.system.manifest import COPIES, FilesChanged, Manifest
 from metahebb.tasks.envs import EnvFactory
-from metahebb.training.planning import make_plan, plan_new_run
+from metahebb.training.planning import make_plan
 from metahebb.training.strategies import strategy_for
 from metahebb.training.watching import watched
 
@@ -68,7 +68,7 @@ def train(
         Run(out).require_vacant()
     with make_workers(workers, cluster) as pool:
         pool.start()
-        plan = plan_new_run(config, spec if callable(spec) else None, rule)
+        plan = make_plan(config, spec if callable(spec) else None, rule)
         run = Run(claim_folder(spec_name(spec)) if out is None else out)
         run.path.mkdir(parents=True, exist_ok=True)
         with run.locked():

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from metahebb.config import Config
-from metahebb.config.specs import preset_bodies
 from metahebb.config.tables import to_toml
 from metahebb.config.validation import plain
 from metahebb.errors import InputError
@@ -22,18 +21,6 @@ from metahebb.tasks.envs import EnvFactory, EnvMaker
 from metahebb.tasks.guards import simulating
 from metahebb.training.requirements import check_bodies, check_settings
 from metahebb.training.strategies import require_memory
-
-
-def plan_new_run(config: Config, env: EnvFactory | None = None, rule: Rule | None = None) -> Plan:
-    """Also refuses an edit that does nothing, which is no reason to stop a run that exists."""
-    plan, task = make_plan(config, env, rule), config.task
-    # Trying the presets' own bodies would add half a second to each start.
-    known = {name: replace(task.bodies[name], edits=()) for name in preset_bodies(task)}
-    task = replace(task, bodies=task.bodies | known)
-    if any(body.edits for body in task.bodies.values()):
-        with simulating(task.timeout):
-            check_bodies(EnvMaker(task, env), plan.facts)
-    return plan
 
 
 def make_plan(

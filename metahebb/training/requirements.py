@@ -3,6 +3,7 @@
 from metahebb.bodies.checking import require_effect
 from metahebb.bodies.schedule import extremes
 from metahebb.config import Body, Config, Fence
+from metahebb.config.specs import preset_bodies
 from metahebb.errors import InputError, unknown
 from metahebb.rollout.step import strayed
 from metahebb.scoring.timing import Timings
@@ -18,8 +19,9 @@ def check_settings(config: Config, facts: EnvFacts) -> None:
 
 def check_bodies(make: EnvMaker, facts: EnvFacts) -> None:
     """Each edit of a new run must change something, and strike while its body lives."""
+    known = preset_bodies(make.task)  # trying these would add most of a second to each start
     for name, body in make.task.bodies.items():
-        if body.edits:
+        if any(edit.at or name not in known for edit in body.edits):
             own = make if body.split == "seen" else make.for_scoring()
             require_effect(own, name, _longest_life(own, extremes(body)[-1], facts))
 

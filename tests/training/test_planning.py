@@ -28,8 +28,9 @@ def test_a_new_run_refuses_an_edit_that_does_nothing(edit, message):
 
 
 @pytest.mark.parametrize("preset", [p for p in PRESETS if preset_bodies(load_config(p).task)])
-def test_the_presets_bodies_pass_the_check_that_they_are_spared(preset):
+def test_the_presets_bodies_pass_the_check_that_they_are_spared(preset, monkeypatch):
     plan = plan_for(preset)
     task = plan.config.task
     assert preset_bodies(task) == {name for name, body in task.bodies.items() if body.edits}
+    monkeypatch.setattr("metahebb.training.requirements.preset_bodies", lambda _: set())
     check_bodies(EnvMaker(task), plan.facts)
