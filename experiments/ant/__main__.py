@@ -1,5 +1,6 @@
 """python -m experiments.ant: time `metahebb train ant` on five seeds, and keep one as the demo."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -9,6 +10,7 @@ from typing import Any
 
 from experiments.publishing import RESULTS, closing_scores, write_rows
 from metahebb import Run
+from metahebb.physics.cache import CACHE_VARIABLE
 from metahebb.runs.agent import DEMO
 
 SEEDS = range(10, 15)
@@ -21,8 +23,10 @@ def main() -> None:
         for seed, run in runs.items():
             began = time.monotonic()
             command: Any = ["metahebb", "train", "ant", "--seed", str(seed), "--out", run]
-            subprocess.run(command, check=True)
-            seconds, scores = round(time.monotonic() - began), closing_scores(run)
+            # Only the first seed compiles, as on a new machine.
+            cache = {CACHE_VARIABLE: str(Path(folder, "cache"))}
+            subprocess.run(command, check=True, env=os.environ | cache)
+            seconds, scores = round(time.monotonic() - began, 1), closing_scores(run)
             seen = {b: round(scores["bodies"][b]["distance_mean"], 1) for b in run.config.task.seen}
             rows.append({"seed": seed, "seconds": seconds, **seen})
         write_rows(RESULTS / "ant" / "seeds.csv", rows)

@@ -50,7 +50,7 @@ def kernel(workers: Workers) -> Cases:
     yield "ant preset", against_mujoco("ant", {}, workers, 60)
     for name in ("hopper", "walker2d", "half-cheetah", "swimmer", "humanoid"):
         yield f"exact {name}", time_training(name, EXACT | FULL_LENGTH, workers, SECONDS)
-    yield "paper's network", against_mujoco("ant-plain", PAPER, workers, 3)
+    yield "paper's network", against_mujoco("ant-plain", PAPER, workers, 5)
     with mock.patch.dict(os.environ, AVX2), Workers() as narrow:
         yield "exact Ant, AVX2", time_training("ant-plain", EXACT, narrow, SECONDS)
 

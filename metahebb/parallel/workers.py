@@ -15,7 +15,7 @@ import queue
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from metahebb.errors import InputError, RunError
 from metahebb.system.limits import available_cores, available_memory
@@ -56,6 +56,15 @@ def tune_process() -> None:
     gc.set_threshold(10_000)
 
 
+def _widen(pipe: IO[bytes] | None, count: int) -> None:
+    """Linux's 64 kB slow large genomes. It gives a user 1 MB for a pipe, and 64 MB for them all."""
+    if sys.platform == "linux" and pipe:
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, min(2**20, max(2**16, 2**23 // count)))
+
+
 class Workers:
     """Fresh interpreters that never import `__main__`, and that die with this process."""
 
@@ -83,6 +92,7 @@ class Workers:
                 process_group=0 if os.name == "posix" else None,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
+            _widen(process.stdin, self.count)
             self._processes.append(process)
             self._idle.put(process)
 
