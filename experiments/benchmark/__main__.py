@@ -23,7 +23,7 @@ SECONDS = 3.0
 ANT = {"include_cfrc_ext_in_observation": False}
 EXACT: dict[str, Any] = {"task.physics": "exact", "search.population": 256}
 FAST: dict[str, Any] = {"search.population": 256}
-FULL_LENGTH = {"task.episode_steps": 200}
+FULL_LENGTH = {"task.first_steps": 200, "task.episode_steps": 200}
 PAPER = {"policy.hidden": [128, 64], "policy.eta": True, "search.population": 500}
 ON_MUJOCO = {"task.simulator": "mujoco"}
 AVX2 = {"METAHEBB_CPU": "haswell", "XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}
@@ -50,6 +50,10 @@ def kernel(workers: Workers) -> Cases:
     yield "ant preset", against_mujoco("ant", {}, workers, 60)
     for name in ("hopper", "walker2d", "half-cheetah", "swimmer", "humanoid"):
         yield f"exact {name}", time_training(name, EXACT | FULL_LENGTH, workers, SECONDS)
+    yield (
+        "exact half-cheetah, its own first episodes",
+        time_training("half-cheetah", EXACT, workers, SECONDS),
+    )
     yield "paper's network", against_mujoco("ant-plain", PAPER, workers, 5)
     with mock.patch.dict(os.environ, AVX2), Workers() as narrow:
         yield "exact Ant, AVX2", time_training("ant-plain", EXACT, narrow, SECONDS)

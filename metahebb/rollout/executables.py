@@ -23,8 +23,10 @@ def compiled[T](function: Callable[[T], jax.Array], example: T) -> jax.stages.Co
     if jax.config.jax_compilation_cache_dir:  # what comes out of that cannot be stored again
         return lowered.compile(QUICK_COMPILE)
     machine = Target.current(), jaxlib.__version__, os.environ.get("XLA_FLAGS"), QUICK_COMPILE
+    # The text leaves out the arguments that are not used, whose shapes the executable still checks.
+    arguments = [(each.shape, each.dtype) for each in jax.tree.leaves(lowered.args_info)]
     stored = cache.cached(
-        cache.key("loop", lowered.as_text(), *machine),
+        cache.key("loop", lowered.as_text(), arguments, *machine),
         lambda: serialize_executable.serialize(lowered.compile(QUICK_COMPILE))[0],
     )
     return serialize_executable.deserialize_and_load(

@@ -97,15 +97,16 @@ def make_rollout(plan: Plan, simulator: Simulator) -> Rollout:
 
 
 def _play(packed: PackedPlan, block: Block) -> Outcome:
-    with simulating(packed.timeout):
-        opened = _open.pop(packed.key, None)
-        if opened is None:
+    if (opened := _open.pop(packed.key, None)) is None:
+        with simulating(packed.timeout):
             _close(keep=_MOST_OPEN - 1)
             plan = packed.open()
             simulator = plan.make_simulator()
             opened = make_rollout(plan, simulator), simulator
-        _open[packed.key] = opened
-        return opened[0](block)
+    rollout, simulator = _open[packed.key] = opened
+    # A compiled loop has no env that could hang.
+    with simulating(packed.timeout if isinstance(simulator, HostSimulator) else None):
+        return rollout(block)
 
 
 @atexit.register

@@ -23,7 +23,6 @@ from metahebb.rollout.plan import Plan
 from metahebb.rollout.population import Population
 from metahebb.simulators.interface import JaxSimulator, Totals
 from metahebb.spaces.actions import decoder
-from metahebb.system.watchdog import watchdog
 
 type AnySimulator = JaxSimulator[Any, Any, Any]
 
@@ -75,9 +74,8 @@ class ScanRollout:
         # Blocks differ a little in size. Padding spares a compile for each size.
         self._rows = max(self._rows, len(block.genomes))
         job = make_job(self._plan, simulator, block, schedules, self._rows, self._lanes.next())
-        with watchdog.watching(None):  # there is no env that could hang
-            loop, began = self._loop(simulator, job, block.each), time.perf_counter()
-            rows = np.asarray(loop(job))[: len(block.episodes)]
+        loop, began = self._loop(simulator, job, block.each), time.perf_counter()
+        rows = np.asarray(loop(job))[: len(block.episodes)]
         record, sums = _Record(*rows.T[: len(_Record._fields)]), rows[:, len(_Record._fields) :]
         self._lanes.took((time.perf_counter() - began) / max(1, record.steps.sum()))
         endings = step.Endings(

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from contextlib import ExitStack
 from typing import NamedTuple, cast
 
 import mujoco
@@ -9,10 +10,12 @@ import numpy as np
 from gymnasium.envs.mujoco import MujocoEnv
 
 from metahebb.bodies.editing import BodyEditor
-from metahebb.bodies.schedule import Edits, regrows
+from metahebb.bodies.schedule import Edits, regrows, stages
 from metahebb.simulators.steppers import STATE
 from metahebb.tasks.envs import EnvMaker, is_bare
 from metahebb.tasks.locomotion import Locomotion
+
+_OWN_ENVS = 8
 
 
 class Start(NamedTuple):
@@ -36,7 +39,14 @@ class Starts:
         self.unearned = 0.0 if make.task.alive_bonus else task.options.get("healthy_reward", 0.0)
         self.model = functools.lru_cache(maxsize=64)(self._model)
         self.start = functools.lru_cache(maxsize=1024)(self._start)
-        self.close = self._env.close
+        # A body that comes back in each generation keeps an env, which spares editing it again.
+        self._fixed = [stages(body)[0] for body in make.task.seen.values() if body.edits][
+            :_OWN_ENVS
+        ]
+        self._envs = ExitStack()
+        self._envs.enter_context(self._env)
+        self._own_env = functools.cache(lambda _: self._envs.enter_context(make()))
+        self.close = self._envs.close
 
     @staticmethod
     def unsupported(make: EnvMaker) -> str | None:
@@ -60,9 +70,11 @@ class Starts:
         return copy.copy(self._inner.model)
 
     def _start(self, edits: Edits, seed: int) -> Start:
-        self._editor.apply(self._env, edits)
-        observation, _ = self._env.reset(seed=seed)
-        model, data = self._inner.model, self._inner.data
+        env = self._own_env(edits) if edits in self._fixed else self._env
+        self._editor.apply(env, edits)
+        observation, _ = env.reset(seed=seed)
+        inner = cast(MujocoEnv, env.unwrapped)
+        model, data = inner.model, inner.data
         state = np.empty(mujoco.mj_stateSize(model, STATE))
         mujoco.mj_getState(model, data, state, STATE)
         arrays = {name: getattr(data, name) for name in ("qpos", "xpos", "xipos")}

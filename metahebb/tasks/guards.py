@@ -23,7 +23,7 @@ def quiet_physics() -> Iterator[None]:
 
 
 @contextmanager
-def simulating(timeout: float) -> Iterator[None]:
+def simulating(timeout: float | None) -> Iterator[None]:
     """Guard work with an env against its exceptions, its warnings and its hangs."""
     with users_code(), keeping_globals(), quiet_physics(), watchdog.watching(timeout):
         yield

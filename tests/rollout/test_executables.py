@@ -32,3 +32,10 @@ def test_a_stored_function_is_reused_unless_it_is_another_or_damaged(
     assert compiled(lambda x: 2 * x, x)(x).tolist() == [0, 2, 4]
     assert file.read_bytes()[-200:] != bytes(200)
     assert compiled(lambda x: 3 * x, x)(x).tolist() == [0, 3, 6]
+
+
+def test_an_unused_argument_may_change_its_shape(monkeypatch, without_jaxs_cache):
+    monkeypatch.setenv("METAHEBB_CACHE", "cache")
+    for unused in (np.zeros(2), np.zeros(5)):
+        pair = np.float32(3), unused
+        assert compiled(lambda pair: 2 * pair[0], pair)(pair) == 6
