@@ -10,7 +10,7 @@ from metahebb.bodies.friction import scale_all_friction, scale_friction
 from metahebb.bodies.limbs import Limbs
 from metahebb.bodies.motors import fix_muscles, scale_motors
 from metahebb.bodies.schedule import Edits
-from metahebb.config import Edit
+from metahebb.config import Edit, OneOf
 from metahebb.errors import InputError
 
 _LOCK_ARMATURE = 1e4
@@ -26,7 +26,7 @@ def change(
     factors: dict[int, float] = {}
     for edit in edits:
         if edit.kind == "limb":
-            geom = find(model, "geom", edit.target)
+            geom = find(model, "geom", _target(edit))
             factors[geom] = factors.get(geom, 1.0) * _value(edit)
     if factors:
         limbs.scale(model, path, factors)
@@ -40,25 +40,24 @@ def change(
 
 
 def _change(model: mujoco.MjModel, edit: Edit) -> None:
+    target = _target(edit)
     match edit.kind:
         case "motor":
-            scale_motors(model, edit.target, _value(edit))
+            scale_motors(model, target, _value(edit))
         case "lock":
             # Great inertia and damping hold a joint where it is, and leave the state's size alone.
-            dofs = model.dof_jntid == find(model, "joint", edit.target)
+            dofs = model.dof_jntid == find(model, "joint", target)
             model.dof_armature[dofs] = _LOCK_ARMATURE
             model.dof_damping[dofs] = _LOCK_ARMATURE / (2 * model.opt.timestep)
         case "mass":
-            links = (
-                range(model.nbody) if edit.target is None else [find(model, "body", edit.target)]
-            )
+            links = range(model.nbody) if target is None else [find(model, "body", target)]
             moving = [link for link in links if model.body_treeid[link] >= 0]
             model.body_mass[moving] *= _value(edit)
             model.body_inertia[moving] *= _value(edit)
-        case "friction" if edit.target is None:
+        case "friction" if target is None:
             scale_all_friction(model, _value(edit))
         case "friction":
-            scale_friction(model, find(model, "geom", edit.target), _value(edit))
+            scale_friction(model, find(model, "geom", target), _value(edit))
         case "gravity":
             model.opt.gravity[:] *= _value(edit)
         case "slope":
@@ -67,10 +66,17 @@ def _change(model: mujoco.MjModel, edit: Edit) -> None:
             cos, sin = math.cos(angle), math.sin(angle)
             x, y, z = model.opt.gravity
             model.opt.gravity[:] = cos * x + sin * z, y, cos * z - sin * x
-        case "limb" | "blind":  # limbs are scaled first, all together; the rollout blinds
+        case "limb":  # limbs are scaled first, all together
+            pass
+        case "blind" | "reverse" | "rewire":  # the rollout makes these
             pass
         case _:
             assert_never(edit.kind)
+
+
+def _target(edit: Edit) -> str | int | None:
+    assert not isinstance(edit.target, OneOf), "a target is drawn before it is applied"
+    return edit.target
 
 
 def _value(edit: Edit) -> float:

@@ -8,19 +8,23 @@ import numpy as np
 
 from metahebb.bodies.arrays import Arrays
 from metahebb.bodies.editing import BodyEditor
-from metahebb.bodies.schedule import Edits, blinded, extremes, stages
+from metahebb.bodies.schedule import Edits, blinded, extremes, physical, stages
+from metahebb.bodies.wiring import draw, motors_of, net_effect
 from metahebb.config import FIRST_TRAINING_SEED, Body, Edit
 from metahebb.errors import InputError
 from metahebb.tasks.envs import EnvMaker
 
 
 def try_edits(env: gym.Env, body: Body, observations: int) -> None:
-    """Make each of the body's edits in `env`, at both ends of any range, and then undo them."""
-    if any(target not in range(observations) for target in blinded(body.edits)):
-        raise InputError(f"a blind edit's target must be from 0 to {observations - 1}")
-    editor = BodyEditor()
+    """Make each of the body's edits in `env`, at each of its extremes, and then undo them."""
+    continuous = isinstance(env.action_space, gym.spaces.Box)
+    if not continuous and any(edit.kind == "reverse" for edit in body.edits):
+        raise InputError(f'a "reverse" edit needs actions with a sign, not {env.action_space}')
+    editor, motors = BodyEditor(), motors_of(env)
     for each in extremes(body):
-        for edits in stages(each).values():
+        if any(target not in range(observations) for target in blinded(each.edits)):
+            raise InputError(f"a blind edit's target must be from 0 to {observations - 1}")
+        for edits in stages(draw(each, 0, motors)).values():
             editor.apply(env, edits)
     editor.apply(env, ())
 
@@ -30,9 +34,9 @@ def require_effect(make: EnvMaker, name: str, steps: int | None) -> None:
     body = make.task.bodies[name]
     try:
         for edit in body.edits:
-            if steps is not None and edit.at >= steps:
+            if steps is not None and edit.start >= steps:
                 raise InputError(
-                    f"{_described(edit)} at step {edit.at:,} never strikes in an episode of "
+                    f"{_described(edit)} at step {edit.start:,} never strikes in an episode of "
                     f"{steps:,} steps"
                 )
         if idle := set.intersection(*(_idle_edits(make, each) for each in extremes(body))):
@@ -43,11 +47,11 @@ def require_effect(make: EnvMaker, name: str, steps: int | None) -> None:
 
 def _idle_edits(make: EnvMaker, body: Body) -> set[int]:
     """The index of each edit without which the body would be the same at every step."""
-    if len(blinded(body.edits)) == len(body.edits):
+    if not physical(body.edits):
         return _idle(body, lambda edits: {})
     editor = BodyEditor()
     with closing(make(**body.kwargs)) as env:
-        edited = editor.edited(env, body.edits)
+        edited = editor.edited(env, physical(body.edits))
 
         def model(edits: Edits) -> Arrays:
             # A factor of 1 can still change a last digit, or how a muscle's force is written.
@@ -69,7 +73,8 @@ def _idle_edits(make: EnvMaker, body: Body) -> set[int]:
 def _idle(body: Body, model: Callable[[Edits], Arrays]) -> set[int]:
     def same(first: Edits, second: Edits) -> bool:
         a, b = model(first), model(second)
-        return set(blinded(first)) == set(blinded(second)) and all(
+        sensed, wired = set(blinded(first)), net_effect(first)
+        return (sensed, wired) == (set(blinded(second)), net_effect(second)) and all(
             a[name].tobytes() == b[name].tobytes() or np.allclose(a[name], b[name], 1e-9, 0)
             for name in a
         )
@@ -85,4 +90,5 @@ def _idle(body: Body, model: Callable[[Edits], Arrays]) -> set[int]:
 
 
 def _described(edit: Edit) -> str:
-    return f'its "{edit.kind}" edit' + ("" if edit.target is None else f' of "{edit.target}"')
+    targets = " or ".join(f'"{target}"' for target in edit.targets)
+    return f'its "{edit.kind}" edit' + ("" if edit.target is None else f" of {targets}")

@@ -11,7 +11,7 @@ from metahebb.bodies import floor
 from metahebb.bodies.arrays import Arrays, editable, snapshot
 from metahebb.bodies.changes import change
 from metahebb.bodies.limbs import Limbs
-from metahebb.bodies.schedule import Edits
+from metahebb.bodies.schedule import Edits, physical
 from metahebb.errors import InputError
 from metahebb.tasks.models import mujoco_model
 
@@ -24,7 +24,7 @@ class BodyEditor:
 
     def apply(self, env: gym.Env, edits: Edits) -> None:
         """Undo the env's earlier edits, then make these. They hold through `env.reset`."""
-        edits = tuple(edit for edit in edits if edit.kind != "blind")
+        edits = physical(edits)
         if edits or _EDITED in vars(env.unwrapped):
             self.edited(env, edits).switch_to(edits)
 

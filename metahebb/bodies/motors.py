@@ -92,13 +92,18 @@ def _driven(model: mujoco.MjModel, drives: tuple[int, ...]) -> dict[int, int]:
     return {motor: part for motor, (drive, part) in enumerate(pairs) if drive in drives}
 
 
-def _find(model: mujoco.MjModel, target: str | int) -> list[int]:
-    """The actuators with this name or index, or on the joint or tendon of this name."""
-    labels = [{model.actuator(motor).name} for motor in range(model.nactuator)]
+def motor_labels(model: mujoco.MjModel) -> list[tuple[str, ...]]:
+    """For each actuator, its name and that of its joint or tendon, if they have any."""
+    labels = [[model.actuator(motor).name] for motor in range(model.nactuator)]
     for drives, part in (_ON_JOINT, model.joint), (_ON_TENDON, model.tendon):
         for motor, index in _driven(model, drives).items():
-            labels[motor].add(part(index).name)
-    labels = [own - {""} for own in labels]
+            labels[motor].append(part(index).name)
+    return [tuple(dict.fromkeys(filter(None, own))) for own in labels]
+
+
+def _find(model: mujoco.MjModel, target: str | int) -> list[int]:
+    """The actuators with this label or index."""
+    labels = motor_labels(model)
     if found := [motor for motor, own in enumerate(labels) if target in own or target == motor]:
         return found
     names = sorted({name for motor, own in enumerate(labels) for name in own or {str(motor)}})

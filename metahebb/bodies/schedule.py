@@ -1,13 +1,13 @@
-"""Bodies in time: drawing their ranges, and which edits hold at which step."""
+"""Bodies in time: drawing their values, targets and times, and which edits hold at which step."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from metahebb.config import Body, Edit, Range
+from metahebb.config import Body, Edit, OneOf, Range, StepRange
 from metahebb.config.validation import validate
 from metahebb.errors import InputError
 from metahebb.tasks.arguments import Drawn
@@ -16,13 +16,18 @@ type Edits = tuple[Edit, ...]
 
 
 def sample(body: Body, seed: int) -> Body:
-    """The body with each range replaced by a draw from it."""
+    """The body with each range and choice replaced by a draw. `wiring.draw` finishes the job."""
     # A stream of its own, or the draw would repeat the env's first random number.
     random = np.random.default_rng([seed, 1])
     # Which of the two a range with whole ends gives is for the env's parameter to decide.
     reals = functools.cache(lambda: np.random.default_rng([seed, 2]))
+    places = functools.cache(lambda: np.random.default_rng([seed, 3]))
+
+    def pick[T](options: Sequence[T], _: int = 0) -> T:
+        return options[int(places().integers(len(options)))]
+
     return _settled(
-        body,
+        _placed(body, pick, pick),
         lambda low, high: float(random.uniform(low, high)),
         lambda low, high: Drawn(
             int(random.integers(low, high, endpoint=True)), float(reals().uniform(low, high))
@@ -31,17 +36,50 @@ def sample(body: Body, seed: int) -> Body:
 
 
 def extremes(body: Body) -> list[Body]:
-    """The body with each range at its low end, and at its high end; or itself, if it has none."""
-    first = _settled(body, lambda low, _: low, lambda low, _: Drawn(low, float(low)))
-    last = _settled(body, lambda _, high: high, lambda _, high: Drawn(high, float(high)))
-    return [first] if first == last else [first, last]
+    """The body with each of its targets, and all ranges at their low ends; then at their high."""
+
+    def extreme(end: int, turn: int) -> Body:
+        # Edits that draw from one list are staggered, or they would always strike the same part.
+        placed = _placed(
+            body, lambda among, index: among[(turn + index) % len(among)], lambda span: span[end]
+        )
+        return _settled(
+            placed, lambda *ends: ends[end], lambda *ends: Drawn(ends[end], float(ends[end]))
+        )
+
+    turns = range(max((len(edit.targets) for edit in body.edits), default=1))
+    found = [extreme(end, turn) for end in (0, -1) for turn in turns]
+    return [each for index, each in enumerate(found) if each not in found[:index]]
+
+
+def _placed(
+    body: Body,
+    target: Callable[[Sequence[str | int], int], str | int],
+    step: Callable[[range], int],
+) -> Body:
+    """With its targets and times chosen. `target` is also told the edit's index."""
+
+    def place(index: int, edit: Edit) -> Edit:
+        chosen: dict[str, Any] = {}
+        if isinstance(edit.target, OneOf):
+            chosen["target"] = target(edit.target.one_of, index)
+        for name, time in ("at", edit.at), ("until", edit.until):
+            if isinstance(time, StepRange):
+                chosen[name] = step(range(time.low, time.high + 1))
+        return replace(edit, **chosen) if chosen else edit
+
+    return replace(body, edits=tuple(place(*each) for each in enumerate(body.edits)))
+
+
+def is_range(value: object) -> bool:
+    return isinstance(value, Range) or (isinstance(value, dict) and set(value) == {"low", "high"})
 
 
 def _settled(
     body: Body, real: Callable[[float, float], float], whole: Callable[[int, int], Drawn]
 ) -> Body:
     def settle(value: Any) -> Any:
-        if isinstance(value, dict) and set(value) == {"low", "high"}:
+        if isinstance(value, dict) and is_range(value):
             span = validate(Range, value)
             if all(isinstance(end, int) for end in value.values()):
                 return whole(value["low"], value["high"])
@@ -54,16 +92,36 @@ def _settled(
 
 def stages(body: Body) -> dict[int, Edits]:
     """The edits in force from each step at which they change, starting with step 0."""
-    steps = {0, *(edit.at for edit in body.edits), *(edit.until or 0 for edit in body.edits)}
+    spans = [(edit, edit.start, edit.stop) for edit in body.edits]
+    steps = {0, *(step or 0 for _, *ends in spans for step in ends)}
     return {
-        step: tuple(e for e in body.edits if e.at <= step and (e.until is None or step < e.until))
+        step: tuple(e for e, start, stop in spans if start <= step < (stop or step + 1))
         for step in sorted(steps)
     }
 
 
+def most_stages(body: Body) -> int:
+    """In any draw."""
+    times = [time for edit in body.edits for time in (edit.at, edit.until or 0)]
+    fixed = {0, *(time for time in times if isinstance(time, int))}
+    return len(fixed) + sum(isinstance(time, StepRange) for time in times)
+
+
+def physical(edits: Edits) -> Edits:
+    """Those that change the model, without their times: all that a simulator needs to know.
+
+    Simulators keep a model for each such tuple, so lives that differ in nothing else share one.
+    """
+    return tuple(
+        replace(edit, at=0, until=None) if edit.at or edit.until else edit
+        for edit in edits
+        if edit.kind not in ("blind", "reverse", "rewire")
+    )
+
+
 def strikes_within(body: Body, steps: float) -> bool:
-    """Whether a life of this length meets all of the body's edits."""
-    return all(edit.at < steps for edit in body.edits)
+    """Whether a life of this length can meet all of the body's edits."""
+    return all(edit.start < steps for edit in body.edits)
 
 
 def blinded(edits: Edits) -> list[int]:
@@ -75,8 +133,8 @@ def spliced(first: Body, second: Body, step: int) -> Body:
     """A body that is `first` before `step`, and `second` from then on."""
     if first.kwargs != second.kwargs:
         raise InputError("bodies that differ in the env's arguments cannot change in mid-life")
-    early = [replace(e, until=min(e.until or step, step)) for e in first.edits if e.at < step]
-    late = [replace(e, at=max(e.at, step)) for e in second.edits if (e.until or step + 1) > step]
+    early = [replace(e, until=min(e.stop or step, step)) for e in first.edits if e.start < step]
+    late = [replace(e, at=max(e.start, step)) for e in second.edits if (e.stop or step + 1) > step]
     return replace(first, edits=(*early, *late))
 
 
@@ -85,7 +143,7 @@ def regrows(body: Body) -> bool:
     return any(
         edit.kind == "limb"
         and isinstance(edit.value, int | float)
-        and (edit.at > 0 if edit.value > 1 else edit.until is not None)
+        and (edit.start > 0 if edit.value > 1 else edit.until is not None)
         for each in extremes(body)
         for edit in each.edits
     )

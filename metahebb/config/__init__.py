@@ -1,6 +1,6 @@
 """Every setting, with its default, range and meaning. Flags and the reference derive from here."""
 
-from metahebb.config.body import Body, Edit, Range
+from metahebb.config.body import Body, Edit, OneOf, Range, StepRange
 from metahebb.config.fields import FROM_PYTHON, MOST_STEPS, about, strict
 from metahebb.config.policy import TERMS, PolicyConfig
 from metahebb.config.probe import Probe
@@ -18,10 +18,12 @@ __all__ = [
     "Config",
     "Edit",
     "Fence",
+    "OneOf",
     "PolicyConfig",
     "Probe",
     "Range",
     "SearchConfig",
+    "StepRange",
     "TaskConfig",
     "Wrapper",
     "about",

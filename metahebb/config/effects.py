@@ -63,7 +63,7 @@ def _late_edits(task: TaskConfig) -> Idle:
             and body.split != "seen"
             and "max_episode_steps" not in body.kwargs
         ):
-            for at in (edit.at for edit in body.edits if edit.at >= steps):
+            for at in (edit.start for edit in body.edits if edit.start >= steps):
                 reason = f"at step {at:,}, which never comes in an episode of {steps:,} steps"
                 yield f"task.bodies.{name}.edits", reason
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 import typing
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
@@ -84,4 +85,5 @@ def _explain(kind: type, error: Any) -> str:
             return f"{key} should be a table, not {error['input']!r:.60}"
         case "tuple_type":
             return f"{key} should be a list, not {error['input']!r:.60}"
+    key = re.sub(r"\.(constrained-)?(int|float|str)$", "", key)  # the member of a union
     return f"{key}{error['msg'].removeprefix('Input')}, not {error['input']!r:.60}"

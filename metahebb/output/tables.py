@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -69,12 +70,17 @@ def score_rows(evaluation: Evaluation) -> list[list[str]]:
 
 
 def to_csv(rows: Sequence[dict[str, Any]]) -> str:
+    """A row may lack some columns. A table in a cell is written as JSON."""
+
     def cell(value: Any) -> Any:
+        if isinstance(value, dict):
+            return json.dumps(value)
         # A spreadsheet would run such text as a formula.
         return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]", value) else value
 
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    columns = dict.fromkeys(key for row in rows for key in row)
+    writer = csv.DictWriter(text, list(columns), lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: cell(value) for key, value in row.items()} for row in rows)
     return text.getvalue()

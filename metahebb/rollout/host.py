@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from metahebb.bodies.schedule import Edits, blinded, stages
+from metahebb.bodies.schedule import Edits, blinded, physical, stages
+from metahebb.bodies.wiring import Wiring, rewires, wiring
 from metahebb.config import TaskConfig
 from metahebb.rollout import step
 from metahebb.rollout.episodes import Block, Outcome
@@ -37,6 +38,11 @@ class HostRollout:
         self._stages = [stages(trial.body) for trial in block.trials]
         blind = any(blinded(trial.body.edits) for trial in block.trials)
         self._blind = np.zeros((lanes.width, spaces.size), bool) if blind else None
+        self._wiring: Wiring[np.ndarray] | None = None
+        if any(rewires(trial.body.edits) for trial in block.trials):
+            self._wiring = Wiring(
+                *(np.tile(part, (lanes.width, 1)) for part in wiring((), spaces.outputs))
+            )
         self._clock = 0
         self.ending = False  # for a block of one episode: whether this step was its last
         self._living: dict[int, tuple[int, int]] = {}  # lane: episode, and the clock at its birth
@@ -79,7 +85,7 @@ class HostRollout:
                 broken = step.lost(outputs)[live]
                 lost, live = live[broken].tolist(), live[~broken]
                 outputs = np.nan_to_num(outputs)
-            ended = simulator.step(live, decode(outputs))
+            ended = simulator.step(live, decode(step.drive(outputs, self._wiring)))
             if fences and (out := live[step.strayed(simulator.observation, fences)[live]].tolist()):
                 ended = sorted({*ended, *out})
             watchdog.feed()
@@ -106,8 +112,8 @@ class HostRollout:
             if edits is None:
                 self._finish(lane)
             else:
-                self.simulator.set_edits(lane, edits)
-                self._set_blindness(lane, edits)
+                self.simulator.set_edits(lane, physical(edits))
+                self._connect(lane, edits)
 
     def _begin(self, episode: int) -> None:
         block, lane = self._block, episode % self.lanes.width
@@ -118,15 +124,18 @@ class HostRollout:
         self._due[self._clock + block.steps].append((lane, episode, None))
         for age, edits in self._stages[index].items():
             if age == 0:
-                self.simulator.reset(lane, body, edits, seed, block.steps)
-                self._set_blindness(lane, edits)
+                self.simulator.reset(lane, body, physical(edits), seed, block.steps)
+                self._connect(lane, edits)
             else:
                 self._due[self._clock + age].append((lane, episode, edits))
         watchdog.feed()
         self._sums[:, lane] = 0
         self._living[lane] = episode, self._clock
 
-    def _set_blindness(self, lane: int, edits: Edits) -> None:
+    def _connect(self, lane: int, edits: Edits) -> None:
+        """Make the edits that lie between the network and the simulator."""
+        if self._wiring is not None:
+            self._wiring.source[lane], self._wiring.sign[lane] = wiring(edits, self._spaces.outputs)
         if self._blind is not None:
             self._blind[lane] = step.blindness(edits, self._spaces.size)
 

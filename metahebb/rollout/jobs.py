@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from metahebb.bodies.schedule import Edits, blinded
+from metahebb.bodies.schedule import Edits, blinded, most_stages, physical
+from metahebb.bodies.wiring import rewires, wiring
 from metahebb.rollout import step
 from metahebb.rollout.episodes import Block
 from metahebb.rollout.plan import Plan
@@ -33,6 +34,7 @@ class Job(NamedTuple):
     turns: Tree  # (stages + 1, trials): the age at which each stage of a body begins
     worlds: Tree  # (..., trials × stages)
     blind: Tree  # likewise, or None if no body is blind
+    wiring: Tree  # likewise, or None if no body is reversed or rewired
     normaliser: Normaliser
     fences: Tree  # the limits of each fence of the config; infinite once it has gone
 
@@ -46,7 +48,10 @@ def make_job(
     lanes: int,
 ) -> Job:
     """`schedules` has each trial's stages. The genomes are padded to `rows`, with their trials."""
-    trials, depth = block.trials, max(map(len, schedules))
+    task, trials = plan.config.task, block.trials
+    # What a draw happens to leave out must not change the shapes.
+    bodies = [*task.seen.values(), *(trial.body for trial in trials)]
+    depth, rewired = max(map(most_stages, bodies)), any(rewires(body.edits) for body in bodies)
     spare = max(0, rows * block.own - len(trials)) if block.own else 0
     genomes = block.genomes[:rows]
     if len(genomes) < rows:
@@ -62,7 +67,6 @@ def make_job(
         column += column[-1:] * spare
     edits += edits[-depth:] * spare
     blind = [step.blindness(each, plan.spaces.size) for each in edits]
-    task = plan.config.task
     longest = max(block.steps, plan.steps(task.growth))
     return Job(
         genomes,
@@ -74,8 +78,9 @@ def make_job(
         np.arange(math.ceil(longest / task.noise_steps), dtype=np.int32),
         _stack(starts),
         np.array(turns, np.int32).T,
-        _stack([simulator.world(each) for each in edits]),
+        _stack([simulator.world(physical(each)) for each in edits]),
         _stack(blind) if any(map(blinded, edits)) else None,
+        _stack([wiring(each, plan.spaces.outputs) for each in edits]) if rewired else None,
         block.normaliser,
         np.array([f.limits if f in block.fences else (-math.inf, math.inf) for f in task.fences]),
     )

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from metahebb.bodies.schedule import sample
+from metahebb.bodies.wiring import draw
 from metahebb.config import FIRST_TRAINING_SEED, Config, Fence, SearchConfig
 from metahebb.config.task import LONG_EPISODE
 from metahebb.policy.networks import Policy, find_rule, make_policy
@@ -91,7 +91,7 @@ class Plan:
                 entropy = [self.config.seed, generation, index, episode, 1 + individual]
                 bits = int(np.random.SeedSequence(entropy).generate_state(1)[0])
                 seed = FIRST_TRAINING_SEED + bits % FIRST_TRAINING_SEED
-                trials.append(Trial(sample(body, seed), seed))
+                trials.append(Trial(draw(body, seed, self.facts.motors), seed))
         return trials
 
     def for_scoring(self) -> Self:

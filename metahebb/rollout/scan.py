@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from metahebb.bodies.schedule import stages
+from metahebb.bodies.schedule import physical, stages
 from metahebb.policy.networks import State
 from metahebb.policy.numerics import default_numerics
 from metahebb.rollout import step
@@ -70,7 +70,8 @@ class ScanRollout:
 
     def _run(self, block: Block) -> Outcome:
         schedules = [stages(trial.body) for trial in block.trials]
-        simulator = self._simulator.covering([e for each in schedules for e in each.values()])
+        bodies = dict.fromkeys(physical(edits) for each in schedules for edits in each.values())
+        simulator = self._simulator.covering(list(bodies))
         # Blocks differ a little in size. Padding spares a compile for each size.
         self._rows = max(self._rows, len(block.genomes))
         job = make_job(self._plan, simulator, block, schedules, self._rows, self._lanes.next())
@@ -153,7 +154,8 @@ class _Loop:
         depth, age = len(job.turns) - 1, old.policies.age
         stage = (job.turns[1:-1, trial] <= age).sum(0)
         unchanged = jnp.where(old.lives.live, job.turns[stage + 1, trial] - age, NEVER).min()
-        world, blind = _columns((job.worlds, job.blind), trial * depth + stage)
+        world, blind, wiring = _columns((job.worlds, job.blind, job.wiring), trial * depth + stage)
+        wiring = jax.tree.map(jnp.transpose, wiring)
         # A refill costs about a step of all lanes, so it waits until as much has been wasted.
         patience = jnp.where(old.begun < job.count, job.lanes, NEVER)
 
@@ -169,7 +171,7 @@ class _Loop:
             policies, outputs = self._population.step(
                 individual, trial, policies, inputs, lives.reward, lives.live
             )
-            lives = self._step(world, lives, outputs, centred.T)
+            lives = self._step(world, lives, step.drive(outputs, wiring, jnp), centred.T)
             idle = job.lanes - lives.live.sum()
             going = (idle < job.lanes) & (done + 1 < unchanged) & (wasted + idle < patience)
             return policies, lives, done + 1, wasted + idle, going

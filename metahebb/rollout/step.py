@@ -11,6 +11,7 @@ import jax
 import numpy as np
 
 from metahebb.bodies.schedule import Edits, blinded
+from metahebb.bodies.wiring import Wiring
 from metahebb.config import TaskConfig
 from metahebb.rollout.episodes import SCORES, Outcome
 from metahebb.simulators.interface import Totals
@@ -45,6 +46,15 @@ def sense[A: (np.ndarray, jax.Array)](
         observation = xp.where(blind, 0, observation)
     centred = observation - normaliser.mean
     return normaliser.scaled(centred), centred[..., :features]
+
+
+def drive[A: (np.ndarray, jax.Array)](
+    outputs: A, wiring: Wiring[A] | None, xp: ModuleType = np
+) -> A:
+    """What each motor gets, on the scale of the outputs."""
+    if wiring is None:
+        return outputs
+    return wiring.sign * xp.take_along_axis(outputs, wiring.source, -1)
 
 
 def lost[A: (np.ndarray, jax.Array)](outputs: A, xp: ModuleType = np) -> A:

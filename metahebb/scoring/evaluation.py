@@ -79,6 +79,9 @@ def summarise(
     for name, rows, baseline, own in zip(names, scores, baselines, lives, strict=True):
         dts = [scorer.timing(life.body).dt or math.nan for life in own]
         summary = _describe(rows, seeds, np.array(dts))
+        for episode, life in zip(summary["episodes"], own, strict=True):
+            if found := scorer.drawn(name, life.body, probe):
+                episode["drawn"] = found
         bodies[name] = {"split": scorer.split(name), "zero_action": baseline} | summary
         # A task may shorten the lives of a body that it inherits.
         if not any(strikes_within(life.body, life.steps) for life in own):

@@ -14,6 +14,7 @@ import numpy as np
 
 from metahebb.bodies.checking import try_edits
 from metahebb.bodies.schedule import sample
+from metahebb.bodies.wiring import Motors, motors_of
 from metahebb.config import Body
 from metahebb.errors import InputError
 from metahebb.scoring.repeatability import Trials
@@ -42,6 +43,7 @@ class _Look(NamedTuple):
     stock: bool
     remembers: bool
     bare_locomotion: bool
+    motors: Motors
 
 
 def inspect_env(make: EnvMaker, bodies: dict[str, Body]) -> EnvFacts:
@@ -76,6 +78,7 @@ def inspect_env(make: EnvMaker, bodies: dict[str, Body]) -> EnvFacts:
         starts=np.array([each.observations[0] for each in new]),
         info_keys=trained.info_keys,
         models=tuple(dict.fromkeys(scored.models + trained.models)),
+        motors=trained.motors,
         most_lanes=MOST_LANES if isolated else 1,
     )
 
@@ -111,6 +114,7 @@ def _look_at_first(make: EnvMaker, first: Body, alike: dict[str, Body]) -> _Look
             is_stock(make.task, env),
             remembers(env),
             is_bare(make.task, env) and Locomotion.of(env) is not None,
+            motors_of(env),
         )
 
 

@@ -5,11 +5,13 @@ import itertools
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from metahebb.bodies.checking import require_effect
-from metahebb.bodies.schedule import extremes, sample, spliced
+from metahebb.bodies.schedule import extremes, spliced
+from metahebb.bodies.wiring import draw
 from metahebb.config import FIRST_TRAINING_SEED, Body, Probe, TaskConfig
 from metahebb.errors import InputError, unknown
 from metahebb.parallel.workers import Workers
@@ -22,6 +24,7 @@ from metahebb.rollout.lanes import Lanes
 from metahebb.rollout.plan import Plan
 from metahebb.rollout.runner import EpisodeRunner
 from metahebb.runs.agent import Agent
+from metahebb.scoring.draws import describe_draw
 from metahebb.scoring.probe_checks import require_action
 from metahebb.scoring.splits import shown_split
 from metahebb.scoring.timing import Timings
@@ -76,10 +79,16 @@ class Scorer:
         """As it is drawn for this seed, and as the probe changes it."""
         if not 0 <= seed < FIRST_TRAINING_SEED:
             raise InputError(f"the seed should be from 0 to {FIRST_TRAINING_SEED - 1}, not {seed}")
-        body = sample(self.task.bodies[name], seed)
+        bodies, motors = self.task.bodies, self.facts.motors
+        body = draw(bodies[name], seed, motors)
         if probe.change is None or probe.change_at is None:
             return body
-        return spliced(body, sample(self.task.bodies[probe.change], seed), probe.change_at)
+        return spliced(body, draw(bodies[probe.change], seed, motors), probe.change_at)
+
+    def drawn(self, name: str, body: Body, probe: Probe) -> dict[str, Any] | None:
+        """What `self.body` drew, as a file of bodies would declare it; None if it draws nothing."""
+        declared = [self.task.bodies[each] for each in (name, probe.change) if each is not None]
+        return describe_draw(declared, body, self._make, self.facts.motors)
 
     def steps(self, body: Body, probe: Probe) -> int:
         """The length of a life in a drawn body."""

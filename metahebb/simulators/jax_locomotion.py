@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from metahebb.bodies.schedule import Edits, stages
+from metahebb.bodies.schedule import Edits, physical, stages
 from metahebb.config import Body
 from metahebb.simulators.interface import BLOW_UP_SPEED, JaxSimulator, Transition
 from metahebb.simulators.starts import Start, Starts
@@ -54,7 +54,7 @@ class JaxLocomotion[Model, Physics](JaxSimulator[First[Physics], World[Model], S
         """One step of the env. Also returns `_fields`, as MjData has them after it."""
 
     def starts(self, trials: Sequence[tuple[Body, int]]) -> list[First[Physics]]:
-        return [self._first(stages(body)[0], seed) for body, seed in trials]
+        return [self._first(physical(stages(body)[0]), seed) for body, seed in trials]
 
     def _first(self, edits: Edits, seed: int) -> First[Physics]:
         start = self._starts.start(edits, seed)

@@ -4,7 +4,6 @@ import copy
 import functools
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 from typing import Self
 
 import jax
@@ -12,8 +11,8 @@ import jax.numpy as jnp
 import mujoco
 import numpy as np
 
-from metahebb.bodies.schedule import Edits, sample, stages
-from metahebb.config import Body, Range
+from metahebb.bodies.schedule import Edits, extremes, physical, sample, stages
+from metahebb.config import Body
 from metahebb.physics import LANES, KernelError, compile_kernel
 from metahebb.simulators.jax_locomotion import JaxLocomotion
 from metahebb.simulators.starts import Start
@@ -120,14 +119,6 @@ class KernelSimulator(JaxLocomotion[np.ndarray, Array]):
 
 
 def _examples(body: Body) -> list[Edits]:
-    """Each stage of a body's life: at both ends of its ranges, and at one draw from them."""
-
-    def at(end: str) -> Body:
-        ends = [
-            getattr(e.value, end) if isinstance(e.value, Range) else e.value for e in body.edits
-        ]
-        edits = [replace(edit, value=value) for edit, value in zip(body.edits, ends, strict=True)]
-        return replace(body, edits=tuple(edits))
-
-    variants = [at("low"), at("high"), sample(body, TRIAL_SEEDS[0])]
-    return list(dict.fromkeys(edits for each in variants for edits in stages(each).values()))
+    """Each stage of a body's life: at its extremes, and at one draw."""
+    variants = [*extremes(body), sample(body, TRIAL_SEEDS[0])]
+    return list(dict.fromkeys(physical(e) for each in variants for e in stages(each).values()))

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.envs.mujoco import MujocoEnv
 
 from metahebb.bodies.editing import BodyEditor
-from metahebb.bodies.schedule import Edits, regrows, stages
+from metahebb.bodies.schedule import Edits, physical, regrows, stages
 from metahebb.simulators.steppers import STATE
 from metahebb.tasks.envs import EnvMaker, is_bare
 from metahebb.tasks.locomotion import Locomotion
@@ -40,9 +40,8 @@ class Starts:
         self.model = functools.lru_cache(maxsize=64)(self._model)
         self.start = functools.lru_cache(maxsize=1024)(self._start)
         # A body that comes back in each generation keeps an env, which spares editing it again.
-        self._fixed = [stages(body)[0] for body in make.task.seen.values() if body.edits][
-            :_OWN_ENVS
-        ]
+        births = (physical(stages(body)[0]) for body in make.task.seen.values())
+        self._fixed = list(filter(None, births))[:_OWN_ENVS]
         self._envs = ExitStack()
         self._envs.enter_context(self._env)
         self._own_env = functools.cache(lambda _: self._envs.enter_context(make()))

@@ -12,7 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from metahebb.bodies.schedule import extremes, sample
+from metahebb.bodies.schedule import extremes, physical, sample
 from metahebb.config import TaskConfig
 from metahebb.errors import InputError
 from metahebb.physics import LANES, KernelError
@@ -126,9 +126,8 @@ class Twin:
         if task.physics != "exact":
             yield f'task.physics is "{task.physics}"'
         for name, body in task.seen.items():
-            for edit in body.edits:
-                if edit.kind != "blind":
-                    yield f'the body "{name}" has a "{edit.kind}" edit'
+            for edit in physical(body.edits):
+                yield f'the body "{name}" has a "{edit.kind}" edit'
         if not isinstance(self._spaces.observation, gym.spaces.Box) or self._spaces.images:
             yield "the observation is an image, or is not a Box"
 

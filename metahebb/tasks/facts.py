@@ -25,6 +25,7 @@ class EnvFacts:
     starts: np.ndarray  # the first observation of a few episodes
     info_keys: frozenset[str]
     models: tuple[Path, ...]  # the MJCF file, with its includes and assets
+    motors: tuple[tuple[str, ...], ...]  # for each output, the names of the motor that it drives
     most_lanes: int = MOST_LANES  # lanes worth having: 1 if the env lives alone
     twinned: bool = False  # whether its JAX twin trains in its place
     twin_refusal: str = ""  # why not, if it has one

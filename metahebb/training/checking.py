@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from metahebb.bodies.schedule import blinded
+from metahebb.bodies.wiring import draw, wiring
 from metahebb.config.specs import Spec
 from metahebb.parallel.workers import WORKER_BYTES, worker_count
 from metahebb.policy.plasticity import Rule
@@ -71,16 +72,19 @@ def _behaviour(plan: Plan) -> dict[str, Any]:
             episode = trial_episode(simulator, spaces, body, len(returns), steps, still=still)
             returns.append(float(episode.rewards.sum()))
         found[name] = returns
-    traces = {}
+    traces, wirings = {}, {}
     for name, body in task.bodies.items():
         # A random agent seldom lives to see a late edit strike, so each comes much sooner here.
-        early = tuple(replace(e, at=min(e.at, 2), until=None) for e in body.edits)
+        body = draw(body, 0, plan.facts.motors)
+        early = tuple(replace(e, at=min(e.start, 2), until=None) for e in body.edits)
+        wirings[name] = [part.tolist() for part in wiring(early, spaces.outputs)]
         traces[name] = trial_episode(
             simulator, spaces, replace(body, edits=early), 0, min(steps, 100)
         )
         traces[name].observations[:, blinded(early)] = 0
     simulator.close()
-    alike = [[a, b] for a, b in itertools.combinations(traces, 2) if traces[a].same(traces[b])]
+    pairs = itertools.combinations(traces, 2)
+    alike = [[a, b] for a, b in pairs if traces[a].same(traces[b]) and wirings[a] == wirings[b]]
     return found | {"bodies": len(traces), "bodies_alike": alike}
 
 

@@ -2,7 +2,7 @@ import pytest
 from gymnasium.envs.mujoco.hopper_v5 import HopperEnv
 
 from metahebb.bodies.checking import require_effect
-from metahebb.config import Body, Edit, Range, TaskConfig
+from metahebb.config import Body, Edit, OneOf, Range, StepRange, TaskConfig
 from metahebb.errors import InputError
 from metahebb.tasks.envs import EnvMaker
 from tests.helpers import plan_for, toy
@@ -21,6 +21,11 @@ from tests.helpers import plan_for, toy
         ("Ant-v5", {"edits": [Edit("limb", 4, Range(1e-30, 1))]}, "refuses a limb"),
         ("Hopper-v5", {"edits": [Edit("blind", 11)]}, "from 0 to 10"),
         ("CartPole-v1", {"edits": [Edit("mass", None, 2)]}, "needs a Gymnasium MujocoEnv"),
+        ("Hopper-v5", {"edits": [Edit("lock", OneOf((3, "knee", 4)))]}, 'unknown joint "knee"'),
+        ("Hopper-v5", {"edits": [Edit("reverse", "knee")]}, "unknown motor.*foot_joint"),
+        ("Hopper-v5", {"edits": [Edit("rewire", None, (1, 0))]}, "all 3 outputs"),
+        ("CartPole-v1", {"edits": [Edit("reverse")]}, "needs actions with a sign"),
+        (toy("Target"), {"edits": [Edit("rewire")]}, "needs two motors"),
         (toy("Target"), {"kwargs": {"size": 2}}, "has 2 observations"),
         ("Hopper-v5", {"kwargs": {"terminate_when_unhealthy": "False"}}, "remove the quotes"),
         (toy("Target"), {"kwargs": {"gaol": 2}}, 'did you mean "goal"'),
@@ -42,6 +47,9 @@ def effect(*edits, env="Hopper-v5", factory=None):
         ([Edit("motor", None, 0, at=100)], "at step 100 never strikes in an episode of 100 steps"),
         ([Edit("limb", "leg_geom", 1)], "changes nothing"),
         ([Edit("motor", None, Range(1, 1))], "changes nothing"),
+        ([Edit("rewire", at=StepRange(100, 200))], "at step 100 never strikes"),
+        ([Edit("reverse", None, 0)], "changes nothing"),
+        ([Edit("reverse", 1), Edit("reverse", 1)], "changes nothing"),
         ([Edit("slope", None, 0)], "changes nothing"),
         ([Edit("mass", "world", 2)], "changes nothing"),
         ([Edit("mass", None, 2), Edit("mass", None, 0.5)], "changes nothing"),
@@ -59,7 +67,9 @@ def test_edits_that_can_do_something_pass():
     effect(
         Edit("lock", "leg_joint", until=5), Edit("lock", "leg_joint", at=9), Edit("slope", None, 1)
     )
-    effect(Edit("blind", 0), env="CartPole-v1")
+    effect(Edit("blind", 0), Edit("rewire", None, 1), env="CartPole-v1")
+    effect(Edit("reverse"), Edit("reverse"), Edit("reverse", 1, at=StepRange(0, 100)))
+    effect(Edit("motor", OneOf((0, 1)), 0), Edit("motor", OneOf((0, 1)), 0))
 
 
 def test_an_edit_that_the_envs_step_erases_is_refused():

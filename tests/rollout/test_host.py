@@ -64,6 +64,7 @@ def test_both_simulators_agree_on_edits_in_mid_life(preset):
         {"kind": "gravity", "value": 0.5, "at": 3, "until": 9},
         {"kind": "motor", "target": 1, "value": {"low": 0.1, "high": 0.6}, "at": 5},
         {"kind": "blind", "target": 2, "at": 7},
+        {"kind": "rewire", "at": {"low": 1, "high": 9}},
     ]
     plan = plan_for(preset, task={"bodies": {"struck": {"split": "seen", "edits": edits}}})
     genomes = population(plan, 2, 0.05)

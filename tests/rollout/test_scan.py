@@ -60,7 +60,7 @@ def injured():
     edits = [
         {"kind": "limb", "target": "foot_geom", "value": {"low": 0.5, "high": 0.9}, "at": 4},
         {"kind": "motor", "target": 1, "value": {"low": 0.1, "high": 0.6}, "at": 2, "until": 7},
-        {"kind": "lock", "target": "leg_joint", "at": 3},
+        {"kind": "lock", "target": {"one_of": [3, "leg_joint"]}, "at": {"low": 0, "high": 4}},
         {"kind": "mass", "target": "torso", "value": 4, "at": 5},
         {"kind": "friction", "value": 0.05},
         {"kind": "slope", "value": 30, "at": 1},
@@ -73,6 +73,11 @@ def injured():
         "sensor_noise": 0.3,
         "physics": "exact",
     }
+    task["bodies"]["blind"]["edits"].append({"kind": "reverse", "at": 2})
+    task["bodies"]["gravity"]["edits"] += [
+        {"kind": "rewire", "until": {"low": 3, "high": 8}},
+        {"kind": "reverse", "target": "foot_joint", "at": 1},
+    ]
     plan = plan_for("hopper", kernel=True, task=task)
     return plan, player(plan)
 
