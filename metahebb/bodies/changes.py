@@ -4,10 +4,12 @@ import math
 from typing import assert_never
 
 import mujoco
+import numpy as np
 
 from metahebb.bodies.arrays import find
 from metahebb.bodies.friction import scale_all_friction, scale_friction
 from metahebb.bodies.limbs import Limbs
+from metahebb.bodies.links import Skin
 from metahebb.bodies.motors import fix_muscles, scale_motors
 from metahebb.bodies.schedule import Edits
 from metahebb.config import Edit, OneOf
@@ -18,18 +20,12 @@ _LOCK_ARMATURE = 1e4
 
 def change(
     model: mujoco.MjModel, edits: Edits, limbs: Limbs, path: str | None, scratch: mujoco.MjData
-) -> None:
-    """Edit `model`, which was read from `path`, in place."""
+) -> dict[int, Skin]:
+    """Edit `model`, which was read from `path`, in place. Returns how to draw stretched meshes."""
     inertial = any(edit.kind in ("limb", "lock", "mass") for edit in edits)
     if inertial:
         fix_muscles(model)
-    factors: dict[int, float] = {}
-    for edit in edits:
-        if edit.kind == "limb":
-            geom = find(model, "geom", _target(edit))
-            factors[geom] = factors.get(geom, 1.0) * _value(edit)
-    if factors:
-        limbs.scale(model, path, factors)
+    skins = limbs.scale(model, path, [(_target(e), _value(e)) for e in edits if e.kind == "limb"])
     for edit in edits:
         _change(model, edit)
     if inertial:
@@ -37,6 +33,7 @@ def change(
             mujoco.mj_setConst(model, scratch)
         except mujoco.FatalError as error:
             raise InputError(f"MuJoCo refuses the edited model: {error}") from None
+    return skins
 
 
 def _change(model: mujoco.MjModel, edit: Edit) -> None:
@@ -46,18 +43,19 @@ def _change(model: mujoco.MjModel, edit: Edit) -> None:
             scale_motors(model, target, _value(edit))
         case "lock":
             # Great inertia and damping hold a joint where it is, and leave the state's size alone.
-            dofs = model.dof_jntid == find(model, "joint", target)
+            dofs = np.isin(model.dof_jntid, find(model, "joint", target))
             model.dof_armature[dofs] = _LOCK_ARMATURE
             model.dof_damping[dofs] = _LOCK_ARMATURE / (2 * model.opt.timestep)
         case "mass":
-            links = range(model.nbody) if target is None else [find(model, "body", target)]
+            links = range(model.nbody) if target is None else find(model, "body", target)
             moving = [link for link in links if model.body_treeid[link] >= 0]
             model.body_mass[moving] *= _value(edit)
             model.body_inertia[moving] *= _value(edit)
         case "friction" if target is None:
             scale_all_friction(model, _value(edit))
         case "friction":
-            scale_friction(model, find(model, "geom", target), _value(edit))
+            for geom in find(model, "geom", target):
+                scale_friction(model, geom, _value(edit))
         case "gravity":
             model.opt.gravity[:] *= _value(edit)
         case "slope":

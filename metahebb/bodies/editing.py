@@ -8,12 +8,13 @@ import mujoco
 import numpy as np
 
 from metahebb.bodies import floor
+from metahebb.bodies.access import Simulation, find_simulation
 from metahebb.bodies.arrays import Arrays, editable, snapshot
 from metahebb.bodies.changes import change
 from metahebb.bodies.limbs import Limbs
+from metahebb.bodies.links import Skin
 from metahebb.bodies.schedule import Edits, physical
 from metahebb.errors import InputError
-from metahebb.tasks.models import mujoco_model
 
 
 class BodyEditor:
@@ -30,17 +31,21 @@ class BodyEditor:
 
     def edited(self, env: gym.Env, edits: Edits) -> EditedEnv:
         if _EDITED not in vars(env.unwrapped):
-            data = getattr(env.unwrapped, "data", None)
-            if mujoco_model(env) is None or not isinstance(data, mujoco.MjData):
+            if (simulation := find_simulation(env)) is None:
                 raise InputError(
-                    f'a "{edits[0].kind}" edit needs a Gymnasium MujocoEnv, or an env with its '
-                    "`model` and `data`; give this env's bodies kwargs instead"
+                    f'a "{edits[0].kind}" edit needs a MuJoCo env, with an MjModel and an MjData '
+                    "among its attributes; give this env's bodies kwargs instead"
                 )
-            setattr(env.unwrapped, _EDITED, EditedEnv(env, self._limbs))
+            setattr(env.unwrapped, _EDITED, EditedEnv(env, simulation, self._limbs))
         return getattr(env.unwrapped, _EDITED)
 
 
 _EDITED = "_metahebb_edited"
+
+
+def edited_env(env: gym.Env) -> EditedEnv | None:
+    """None if the env has never been edited."""
+    return vars(env.unwrapped).get(_EDITED)
 
 
 class EditedEnv:
@@ -50,18 +55,19 @@ class EditedEnv:
     replaces it, is reset with them off, so that they scale whatever it wrote.
     """
 
-    def __init__(self, env: Any, limbs: Limbs) -> None:
-        self._env, self._inner, self._limbs = env, env.unwrapped, limbs
-        self._model = self._inner.model
+    def __init__(self, env: Any, simulation: Simulation, limbs: Limbs) -> None:
+        self._env, self.simulation, self._limbs = env, simulation, limbs
+        self._model = self.simulation.model
         self.arrays: Arrays = editable(self._model)
         self.edits: Edits = ()
+        self.skins: dict[int, Skin] = {}
         # The arrays as the env had them and as the edits left them. Empty while the edits are off.
         self._own: dict[str, bytes] = {}
         self._edited: dict[str, bytes] = {}
         self._writes_model = self._resetting = False
         self._own_reset, env.reset = env.reset, self._reset
-        if hasattr(self._inner, "set_state"):
-            self._own_set_state, self._inner.set_state = self._inner.set_state, self._set_state
+        if hasattr(holder := simulation.holder, "set_state"):
+            self._own_set_state, holder.set_state = holder.set_state, self._set_state
 
     def switch_to(self, edits: Edits) -> None:
         if edits == self.edits:
@@ -72,7 +78,11 @@ class EditedEnv:
         self.edits = edits
         self._put_on()
         if allowed is not None:
-            floor.lift(self._model, self._inner.data, self._scratch, allowed)
+            floor.lift(self._model, self.simulation.data, self._scratch, allowed)
+
+    def unedited(self, name: str) -> np.ndarray:
+        """One of the model's arrays, as it was before the edits that are on."""
+        return self._values(self._own, name)
 
     def overwritten(self) -> list[str]:
         """The arrays in which the env has since replaced a value that the edits had set."""
@@ -92,7 +102,8 @@ class EditedEnv:
         self._resetting = True
         try:
             if not (self._writes_model or self._disturbed()):
-                layers = [(vars(layer), vars(layer).copy()) for layer in _layers(self._env)]
+                owners = [*_layers(self._env), self.simulation.holder]
+                layers = [(vars(layer), vars(layer).copy()) for layer in owners]
                 start = self._own_reset(**arguments)
                 if not self._disturbed():
                     self._stand()
@@ -107,7 +118,7 @@ class EditedEnv:
             start = self._own_reset(**arguments)
             self._put_on()
             self._stand()
-            mujoco.mj_forward(self._model, self._inner.data)
+            mujoco.mj_forward(self._model, self.simulation.data)
             return start
         finally:
             self._resetting = False
@@ -130,7 +141,7 @@ class EditedEnv:
         self._write(self._own)
         allowed = self._depths()
         self._write(self._edited)
-        data = self._inner.data
+        data = self.simulation.data
         if not floor.lift(self._model, data, self._scratch, allowed):
             raise InputError(
                 f"its limbs start {max(depths.values()):.2g} m inside the floor, and the robot "
@@ -143,9 +154,9 @@ class EditedEnv:
         self._follow_model()
         if not self.edits:
             return
-        self._own, path = snapshot(self.arrays), getattr(self._inner, "fullpath", None)
+        self._own, path = snapshot(self.arrays), getattr(self.simulation.holder, "fullpath", None)
         try:
-            change(self._model, self.edits, self._limbs, path, self._scratch)
+            self.skins = change(self._model, self.edits, self._limbs, path, self._scratch)
         except InputError:
             self._restore()
             self.edits = ()
@@ -159,11 +170,11 @@ class EditedEnv:
                 array = self.arrays[name]
                 untouched = array == self._values(self._edited, name)
                 np.copyto(array, self._values(self._own, name), where=untouched)
-        self._own, self._edited = {}, {}
+        self._own, self._edited, self.skins = {}, {}, {}
 
     def _restore(self) -> None:
         self._write(self._own)
-        self._own, self._edited = {}, {}
+        self._own, self._edited, self.skins = {}, {}, {}
 
     def _write(self, saved: dict[str, bytes]) -> None:
         for name, array in self.arrays.items():
@@ -174,17 +185,17 @@ class EditedEnv:
         return np.frombuffer(saved[name], self.arrays[name].dtype).reshape(self.arrays[name].shape)
 
     def _disturbed(self) -> bool:
-        return self._inner.model is not self._model or snapshot(self.arrays) != self._edited
+        return self.simulation.model is not self._model or snapshot(self.arrays) != self._edited
 
     def _follow_model(self) -> None:
-        if self._inner.model is not self._model:
+        if self.simulation.model is not self._model:
             self._take_off()
-            self._model, self.arrays = self._inner.model, editable(self._inner.model)
+            self._model, self.arrays = self.simulation.model, editable(self.simulation.model)
             vars(self).pop("_scratch", None)
 
     def _depths(self) -> dict[int, float]:
         self._follow_model()
-        return floor.depths(self._model, self._inner.data, self._scratch)
+        return floor.depths(self._model, self.simulation.data, self._scratch)
 
     @functools.cached_property
     def _scratch(self) -> mujoco.MjData:

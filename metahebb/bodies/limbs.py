@@ -1,7 +1,7 @@
 """Lengthen or shorten the limbs of a MuJoCo model.
 
-The model's file is recompiled with the new lengths, so that mass and inertia follow, and what that
-changes is carried over to the model that the env simulates.
+For a geom, the model's file is recompiled with the new lengths, so that mass and inertia follow,
+and what that changes is carried over to the model that the env simulates. A link needs no file.
 """
 
 import functools
@@ -9,8 +9,9 @@ import functools
 import mujoco
 import numpy as np
 
-from metahebb.bodies.arrays import Arrays, editable
-from metahebb.bodies.stretching import set_row, stretch_limbs
+from metahebb.bodies.arrays import Arrays, editable, find, lookup, named_link
+from metahebb.bodies.links import Skin, stretch_link
+from metahebb.bodies.stretching import RODS, SOLIDS, set_row, stretch_limbs
 from metahebb.errors import InputError
 from metahebb.tasks.models import read_model
 
@@ -31,16 +32,34 @@ class Limbs:
         self._source = functools.lru_cache(maxsize=8)(_Source)
         self._changes = functools.lru_cache(maxsize=256)(self._compile)
 
-    def scale(self, model: mujoco.MjModel, path: str | None, factors: dict[int, float]) -> None:
-        """Scale each geom of `model`, which came from `path`, along its length."""
-        stock = None if path is None else self._source(path, ()).model
-        if stock is None or not all(
+    def scale(
+        self, model: mujoco.MjModel, path: str | None, limbs: list[tuple[str | int | None, float]]
+    ) -> dict[int, Skin]:
+        """Scale each target of `model`, which came from `path`. Returns how to draw its meshes."""
+        geoms, links = dict[int, float](), dict[int, float]()
+        for target, factor in limbs:
+            geom, link = lookup(model, "geom", target), named_link(model, target)
+            if geom is not None and _has_length(model, geom) and self._is_source(model, path):
+                geoms[geom] = geoms.get(geom, 1.0) * factor
+            else:
+                link = _link_for(model, *find(model, "geom", target)) if link is None else link
+                links[link] = links.get(link, 1.0) * factor
+        if geoms and path:
+            self._scale_geoms(model, path, geoms)
+        skins = [stretch_link(model, link, factor) for link, factor in links.items()]
+        return {geom: skin for each in skins for geom, skin in each.items()}
+
+    def _is_source(self, model: mujoco.MjModel, path: str | None) -> bool:
+        try:
+            stock = path and self._source(path, ()).model
+        except InputError:
+            return False
+        return bool(stock) and all(
             np.array_equal(getattr(model, name), getattr(stock, name)) for name in _STRUCTURE
-        ):
-            raise InputError(
-                'a "limb" edit recompiles the model, so the env\'s `fullpath` must name its file'
-            )
-        reshaping = _reshaping(model, stock, list(factors))
+        )
+
+    def _scale_geoms(self, model: mujoco.MjModel, path: str, factors: dict[int, float]) -> None:
+        reshaping = _reshaping(model, self._source(path, ()).model, list(factors))
         for name, (old, new) in self._changes(path, reshaping, tuple(factors.items())).items():
             array = getattr(model, name)
             if array.shape != old.shape:
@@ -88,6 +107,30 @@ class _Source:
         model.body_mass[:] *= self._density
         model.body_inertia[:] *= self._density
         return model
+
+
+def long_geoms(model: mujoco.MjModel, link: int) -> list[int]:
+    """Those of a link that can be a limb."""
+    return [g for g in np.flatnonzero(model.geom_bodyid == link).tolist() if _has_length(model, g)]
+
+
+def _has_length(model: mujoco.MjModel, geom: int) -> bool:
+    return mujoco.mjtGeom(model.geom_type[geom]) in (*RODS, *SOLIDS)
+
+
+def _link_for(model: mujoco.MjModel, geom: int) -> int:
+    """A geom that cannot be recompiled stands for its link, if nothing else there has a length."""
+    link = int(model.geom_bodyid[geom])
+    if link and long_geoms(model, link) == [geom]:
+        return link
+    shape = mujoco.mjtGeom(model.geom_type[geom]).name.removeprefix("mjGEOM_").lower()
+    problem = (
+        "shares its link with others, and the env's `fullpath` is not the file of its model"
+        if _has_length(model, geom)
+        else f"is a {shape}, and a limb must be a link, capsule, cylinder, box or ellipsoid"
+    )
+    advice = f'; name its link, "{name}"' if link and (name := model.body(link).name) else ""
+    raise InputError(f'the geom "{model.geom(geom).name or geom}" {problem}{advice}')
 
 
 def _reshaping(model: mujoco.MjModel, stock: mujoco.MjModel, limbs: list[int]) -> _Reshaping:

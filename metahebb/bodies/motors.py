@@ -93,11 +93,15 @@ def _driven(model: mujoco.MjModel, drives: tuple[int, ...]) -> dict[int, int]:
 
 
 def motor_labels(model: mujoco.MjModel) -> list[tuple[str, ...]]:
-    """For each actuator, its name and that of its joint or tendon, if they have any."""
+    """For each actuator, the names of itself, its joint or tendon, and its link, if any."""
     labels = [[model.actuator(motor).name] for motor in range(model.nactuator)]
     for drives, part in (_ON_JOINT, model.joint), (_ON_TENDON, model.tendon):
         for motor, index in _driven(model, drives).items():
             labels[motor].append(part(index).name)
+    taken = {label for own in labels for label in own}
+    for motor, joint in _driven(model, _ON_JOINT).items():
+        if (link := model.body(model.jnt_bodyid[joint]).name) not in taken:
+            labels[motor].append(link)
     return [tuple(dict.fromkeys(filter(None, own))) for own in labels]
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from metahebb.errors import InputError
 
 _GEOM = mujoco.mjtGeom
-_RODS = (_GEOM.mjGEOM_CAPSULE, _GEOM.mjGEOM_CYLINDER)
-_SOLIDS = (_GEOM.mjGEOM_BOX, _GEOM.mjGEOM_ELLIPSOID)
+RODS = (_GEOM.mjGEOM_CAPSULE, _GEOM.mjGEOM_CYLINDER)
+SOLIDS = (_GEOM.mjGEOM_BOX, _GEOM.mjGEOM_ELLIPSOID)
 _HIDDEN_GROUP = 5
 
 
@@ -28,7 +28,7 @@ def stretch_limbs(
         reason = " ".join(str(error).split())
         raise InputError(f"MuJoCo refuses a limb of this length: {reason}") from None
     for link in links:
-        _show_limbs(edited, link)
+        show_limbs(edited, link)
     return edited
 
 
@@ -43,7 +43,7 @@ def set_row(
     elif np.isnan(part.fromto[0]):
         part.size = values
     else:
-        long_side = 1 if part.type in _RODS else 2
+        long_side = 1 if part.type in RODS else 2
         part.size[0] = values[0]
         _stretch(part, long_side, values[long_side] / old[long_side])
 
@@ -60,16 +60,10 @@ class _Limb(NamedTuple):
 
     @staticmethod
     def of(geom: Any, model: mujoco.MjModel, factor: float = 1.0) -> _Limb:
-        if geom.type not in (*_RODS, *_SOLIDS):
-            shape = geom.type.name.removeprefix("mjGEOM_").lower()
-            raise InputError(
-                f'the geom "{geom.name or geom.id}" is a {shape}; '
-                "a limb must be a capsule, cylinder, box or ellipsoid"
-            )
         size, centre = model.geom_size[geom.id], model.geom_pos[geom.id]
-        long_side = 1 if geom.type in _RODS else int(size.argmax())
-        axis = _rotate(np.eye(3)[2 if geom.type in _RODS else long_side], model.geom_quat[geom.id])
-        if axis @ (centre - _anchor(model, geom.parent.id)) < 0:
+        long_side = 1 if geom.type in RODS else int(size.argmax())
+        axis = rotate(np.eye(3)[2 if geom.type in RODS else long_side], model.geom_quat[geom.id])
+        if axis @ (centre - anchor(model, geom.parent.id)) < 0:
             axis = -axis
         return _Limb(geom, centre, axis, 2 * size[long_side], long_side, factor)
 
@@ -97,12 +91,12 @@ def _scale_link(model: mujoco.MjModel, limbs: list[_Limb]) -> None:
         return total
 
     # What has no length of its own, a declared mass or a mesh, follows the link's share of limb.
-    solid = _collides(model, limbs[0].geom.id)
+    solid = collides(model, limbs[0].geom.id)
     peers = [
         _Limb.of(geom, model)
         for geom in link.geoms
-        if geom.type in (*_RODS, *_SOLIDS)
-        and (geom.id in scaled or _collides(model, geom.id) == solid)
+        if geom.type in (*RODS, *SOLIDS)
+        and (geom.id in scaled or collides(model, geom.id) == solid)
     ]
     share = float(
         np.average(
@@ -112,7 +106,7 @@ def _scale_link(model: mujoco.MjModel, limbs: list[_Limb]) -> None:
     )
 
     for child in link.bodies:
-        joint = _rotate(_anchor(model, child.id), model.body_quat[child.id])
+        joint = rotate(anchor(model, child.id), model.body_quat[child.id])
         _move(child, shift(model.body_pos[child.id] + joint))
     for site in link.sites:
         _move(site, shift(model.site_pos[site.id]))
@@ -124,7 +118,7 @@ def _scale_link(model: mujoco.MjModel, limbs: list[_Limb]) -> None:
             geom.mass *= limb.factor  # NaN, and so ignored, where the mass follows from a density
         else:
             _move(geom, shift(model.geom_pos[geom.id]))
-            if geom.type == _GEOM.mjGEOM_MESH and not _collides(model, geom.id):
+            if geom.type == _GEOM.mjGEOM_MESH and not collides(model, geom.id):
                 geom.mass, geom.density = geom.mass * share, geom.density * share
     if link.explicitinertial:
         axis = max(limbs, key=lambda limb: limb.length).axis
@@ -142,42 +136,49 @@ def _stretch(geom: Any, long_side: int, factor: float) -> None:
 def _volume(model: mujoco.MjModel, limb: _Limb) -> float:
     """Without a capsule's caps, which keep their size."""
     size = model.geom_size[limb.geom.id]
-    if limb.geom.type in _RODS:
+    if limb.geom.type in RODS:
         return float(np.pi * size[0] ** 2 * limb.length)
     return float(size.prod() * (8 if limb.geom.type == _GEOM.mjGEOM_BOX else 4 * np.pi / 3))
 
 
-def _collides(model: mujoco.MjModel, geom: int) -> bool:
+def collides(model: mujoco.MjModel, geom: int) -> bool:
     paired = geom in model.pair_geom1 or geom in model.pair_geom2
     return bool(paired or model.geom_contype[geom] or model.geom_conaffinity[geom])
 
 
-def _show_limbs(model: mujoco.MjModel, link: int) -> None:
+def show_limbs(model: mujoco.MjModel, link: int) -> None:
     """A mesh that is only drawn keeps its length, so draw what collides in its place."""
     geoms = np.flatnonzero(model.geom_bodyid == link)
-    solid = np.array([_collides(model, int(geom)) for geom in geoms], bool)
+    solid = np.array([collides(model, int(geom)) for geom in geoms], bool)
     skins = geoms[~solid & (model.geom_type[geoms] == _GEOM.mjGEOM_MESH.value)]
     if len(skins) and solid.any():
         model.geom_group[geoms[solid]] = model.geom_group[skins[0]]
         model.geom_group[skins] = _HIDDEN_GROUP
 
 
+def stretched_inertia(
+    model: mujoco.MjModel, link: int, axis: np.ndarray, factor: float
+) -> np.ndarray:
+    """A link's inertia in its own frame, once its mass is stretched at constant density."""
+    frame = np.stack([rotate(unit, model.body_iquat[link]) for unit in np.eye(3)], 1)
+    inertia = frame @ np.diag(model.body_inertia[link]) @ frame.T
+    stretch = np.eye(3) + (factor - 1) * np.outer(axis, axis)
+    moment = factor * stretch @ (np.trace(inertia) / 2 * np.eye(3) - inertia) @ stretch
+    return np.trace(moment) * np.eye(3) - moment
+
+
 def _stretch_inertia(
     body: Any, model: mujoco.MjModel, axis: np.ndarray, factor: float, shift: np.ndarray
 ) -> None:
-    """Stretch a declared mass distribution along `axis`, at constant density."""
-    frame = np.stack([_rotate(unit, model.body_iquat[body.id]) for unit in np.eye(3)], 1)
-    inertia = frame @ np.diag(model.body_inertia[body.id]) @ frame.T
-    stretch = np.eye(3) + (factor - 1) * np.outer(axis, axis)
-    moment = factor * stretch @ (np.trace(inertia) / 2 * np.eye(3) - inertia) @ stretch
-    inertia = np.trace(moment) * np.eye(3) - moment
+    """Stretch a declared mass distribution along `axis`."""
+    inertia = stretched_inertia(model, body.id, axis, factor)
     body.mass *= factor
     body.ipos = model.body_ipos[body.id] + shift
     body.inertia, body.iquat, body.ialt.type = [0, 0, 0], [1, 0, 0, 0], mujoco.mjtOrientation(0)
     body.fullinertia = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
 
 
-def _anchor(model: mujoco.MjModel, body: int) -> np.ndarray:
+def anchor(model: mujoco.MjModel, body: int) -> np.ndarray:
     """Where a body is attached, in its own frame."""
     if model.body_jntnum[body] == 0:
         return np.zeros(3)
@@ -193,14 +194,14 @@ def _move(element: Any, shift: np.ndarray) -> None:
         spec = element.compiler
         quat = mujoco.MjSpec.resolve_orientation(spec.degree, spec.eulerseq, frame.alt)
         quat = np.array(quat) if frame.alt.type != mujoco.mjtOrientation(0) else frame.quat
-        shift = _rotate(shift, quat * [1, -1, -1, -1] / np.linalg.norm(quat))
+        shift = rotate(shift, quat * [1, -1, -1, -1] / np.linalg.norm(quat))
     if hasattr(element, "fromto") and not np.isnan(element.fromto[0]):
         element.fromto += np.tile(shift, 2)
     else:
         element.pos += shift
 
 
-def _rotate(vector: np.ndarray, quat: np.ndarray) -> np.ndarray:
+def rotate(vector: np.ndarray, quat: np.ndarray) -> np.ndarray:
     turned = np.empty(3)
     mujoco.mju_rotVecQuat(turned, vector, quat)
     return turned

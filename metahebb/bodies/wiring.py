@@ -10,11 +10,11 @@ from typing import NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from metahebb.bodies.access import find_simulation
 from metahebb.bodies.motors import motor_labels
 from metahebb.bodies.schedule import Edits, sample
 from metahebb.config import Body, Edit
 from metahebb.errors import InputError, unknown
-from metahebb.tasks.models import mujoco_model
 
 # For each output of the network, the names of the motor that it drives in the intact body.
 type Motors = tuple[tuple[str, ...], ...]
@@ -29,7 +29,8 @@ class Wiring[A](NamedTuple):
 
 def motors_of(env: gym.Env) -> Motors:
     """They have names only where the env has an output for each control of its model."""
-    outputs, model = gym.spaces.flatdim(env.action_space), mujoco_model(env)
+    outputs, simulation = gym.spaces.flatdim(env.action_space), find_simulation(env)
+    model = simulation.model if simulation else None
     if model is None or outputs not in (model.nactuator, model.nu):
         return ((),) * outputs
     counts = [1] * outputs if outputs == model.nactuator else model.actuator_ctrlnum

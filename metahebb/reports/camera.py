@@ -11,6 +11,7 @@ import mujoco
 import numpy as np
 from PIL import Image, ImageOps
 
+from metahebb.bodies.drawing import stretched_meshes
 from metahebb.errors import InputError, RunError
 from metahebb.tasks.models import mujoco_model
 
@@ -40,7 +41,7 @@ class Camera:
 
 class _Stage:
     def __init__(self, model: mujoco.MjModel, env: Any, size: int) -> None:
-        self._model, self._data = model, env.data
+        self._env, self._model, self._data = env, model, env.data
         model.vis.global_.offwidth = model.vis.global_.offheight = size
         model.vis.quality.offsamples = 0
         self._gl = _open_gl(size)
@@ -63,9 +64,10 @@ class _Stage:
         self._gl.make_current()
         self._camera.lookat[:] = centre = self._data.subtree_com[self._robot]
         everything = mujoco.mjtCatBit.mjCAT_ALL
-        mujoco.mjv_updateScene(
-            model, self._data, mujoco.MjvOption(), None, self._camera, everything, scene
-        )
+        with stretched_meshes(self._env, scene):
+            mujoco.mjv_updateScene(
+                model, self._data, mujoco.MjvOption(), None, self._camera, everything, scene
+            )
         # A plane collides everywhere but is drawn finite, and a good walker leaves it behind.
         for geom in scene.geoms[: scene.ngeom]:
             if geom.type == mujoco.mjtGeom.mjGEOM_PLANE and geom.size[:2].all():
