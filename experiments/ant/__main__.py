@@ -13,7 +13,7 @@ from metahebb import Run
 from metahebb.physics.cache import CACHE_VARIABLE
 from metahebb.runs.agent import DEMO
 
-SEEDS = range(10, 15)
+SEEDS = range(20, 25)
 
 
 def main() -> None:
