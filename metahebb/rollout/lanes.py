@@ -52,13 +52,21 @@ class Lanes:
         def init(genome: Any, seed: Any, *controls: Controls) -> Any:
             return individual.init(genome, birth_key(seed), *controls)
 
+        genome = jax.ShapeDtypeStruct((policy.layout.size,), np.float32)
+        extra = [controls(Probe(), policy, None)] if isinstance(individual, Probed) else []
+        # Traits and state are kept as lists of arrays: named tuples cost a fifth of a small step.
+        traits, state = jax.eval_shape(init, genome, np.uint32(0), *extra)
+        as_traits = jax.tree.structure(traits).unflatten
+        self._as_state = as_state = jax.tree.structure(state).unflatten
+
         def give_birth(block: Any, lane: Any, *birth: Any) -> Any:
-            return jax.tree.map(lambda lanes, new: lanes.at[lane].set(new), block, init(*birth))
+            born = tuple(map(jax.tree.leaves, init(*birth)))
+            return jax.tree.map(lambda lanes, new: lanes.at[lane].set(new), block, born)
 
         @default_numerics()  # when it is traced, which costs a step nothing
-        def step(*arguments: Any) -> Any:
-            state, activity = individual.step(*arguments)
-            return state, activity if recorded else activity[-1:]
+        def step(traits: Any, state: Any, *inputs: Any) -> Any:
+            state, activity = individual.step(as_traits(traits), as_state(state), *inputs)
+            return jax.tree.leaves(state), activity if recorded else activity[-1:]
 
         self._give_birth = jax.jit(give_birth, donate_argnums=0, compiler_options=QUICK_COMPILE)
         self._group = min(width, lanes_within(policy, _GROUP_NUMBERS))
@@ -67,14 +75,12 @@ class Lanes:
             stepper = _in_groups(stepper, self._group)
         self._step = jax.jit(stepper, donate_argnums=1)
         self.set_live(np.arange(width))
-        genome = jax.ShapeDtypeStruct((policy.layout.size,), np.float32)
-        extra = [controls(Probe(), policy, None)] if isinstance(individual, Probed) else []
         # The simulators are on the host, so a trip to a GPU at each step would only cost time.
         self._traits, self._state = jax.tree.map(
             lambda one: jax.device_put(
                 np.zeros((width, *one.shape), one.dtype), jax.devices("cpu")[0], may_alias=False
             ),
-            jax.eval_shape(init, genome, np.uint32(0), *extra),
+            (jax.tree.leaves(traits), jax.tree.leaves(state)),
         )
 
     @default_numerics()
@@ -104,7 +110,7 @@ class Lanes:
         jax.eval_shape(self._step, self._traits, self._state, inputs, inputs[:, 0], *self._busy)
 
     def weights(self, lane: int) -> tuple[np.ndarray, ...]:
-        return tuple(np.array(matrix)[lane] for matrix in self._state.weights)
+        return tuple(np.array(matrix)[lane] for matrix in self._as_state(self._state).weights)
 
 
 def _in_groups(step: Callable[..., Any], size: int) -> Callable[..., Any]:

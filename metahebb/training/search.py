@@ -9,6 +9,7 @@ import optax
 
 from metahebb.config import SearchConfig
 from metahebb.policy.numerics import QUICK_COMPILE, WIDE_VECTORS, default_numerics
+from metahebb.rollout.executables import stored_jit
 from metahebb.training.strategies import strategy_for
 
 with default_numerics():  # importing it makes an array, which must not claim a GPU
@@ -25,7 +26,8 @@ class _OpenES(algorithms.Open_ES):
     """The same mirrored samples. XLA draws them ten times more slowly inside a concatenation."""
 
     def _ask(self, key: jax.Array, state: Any, params: Any) -> tuple[jax.Array, Any]:
-        noise = jax.random.normal(key, (1, self.population_size // 2, self.num_dims))
+        noise = jax.random.normal(key, (self.population_size // 2, self.num_dims))
+        noise = jax.lax.optimization_barrier(noise)  # or it is drawn twice, in thrice the memory
         mirrored = (noise * np.float32([[[1]], [[-1]]])).reshape(-1, self.num_dims)
         return state.mean + state.std * mirrored, state
 
@@ -57,7 +59,7 @@ class Search:
         # Sharing a rank's weight among ties is sound only if no weight is negative.
         self._algorithm.use_negative_weights = False
         # One compile, where running the formulas eagerly takes one for each operation.
-        params = jax.device_get(jax.jit(lambda: self._algorithm.default_params)())
+        params = jax.device_get(stored_jit(lambda: self._algorithm.default_params)())
         if self._strategy != "open-es":
             params = params.replace(std_init=np.float32(config.sigma))
         if self._strategy == "sep-cma":
@@ -65,15 +67,15 @@ class Search:
         self._params = params
         generator = "philox4x32" if genes > _MANY_GENES else "threefry2x32"
         self._key = functools.partial(jax.random.wrap_key_data, impl=generator)
-        self._ask = jax.jit(
-            lambda bits, state, params: self._algorithm.ask(self._key(bits), state, params),
-            compiler_options=QUICK_COMPILE | WIDE_VECTORS,
+        self._ask = stored_jit(
+            lambda bits, *rest: self._algorithm.ask(self._key(bits), *rest),
+            QUICK_COMPILE | WIDE_VECTORS,
         )
-        self._first_key = self._key(jax.device_put(self._bits(0)))
+        self._tell = stored_jit(lambda bits, *rest: self._algorithm.tell(self._key(bits), *rest)[0])
 
     @default_numerics()
     def init(self, mean: np.ndarray) -> SearchState:
-        state = self._algorithm.init(self._first_key, mean, self._params)
+        state = self._algorithm.init(self._key(jax.device_put(self._bits(0))), mean, self._params)
         return self.restore(self.arrays(state), state)
 
     @default_numerics()
@@ -106,7 +108,7 @@ class Search:
             kept = np.flatnonzero(shaped)
             if self._genes > _MANY_GENES and len(kept) == np.count_nonzero(params.weights):
                 genomes, shaped = genomes[kept], shaped[kept]  # the rest have no weight
-        told = self._algorithm.tell(self._first_key, genomes, shaped, state, params)[0]
+        told = self._tell(self._bits(0), genomes, shaped, state, params)
         # `ask` keeps this strategy's schedule, and evosax would put its own sigma back.
         return told.replace(std=state.std) if self._strategy == "open-es" else told
 
