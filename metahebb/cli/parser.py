@@ -67,6 +67,7 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
     for parser in (train, check):
         parser.add_argument("spec", metavar="SPEC", help=_SPEC)
         parser.add_argument("--help-all", action="help", help="show every setting and exit")
+        parser.add_argument("--bodies", metavar="auto", help="add a standard set of damaged bodies")
         add_run_flags(parser, show_all=show_all)
     train.add_argument("--out", metavar="DIR", help="the run folder (default: new, under runs/)")
     resume.add_argument("run", metavar="RUN", help="a run folder")
@@ -75,7 +76,7 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
     for parser in (evaluate, render):
         parser.add_argument("agent", metavar="AGENT", help=_AGENT)
         parser.add_argument(
-            "--bodies", nargs="+", metavar="NAME", help="names of bodies, or TOML files of new ones"
+            "--bodies", nargs="+", metavar="NAME", help="bodies, TOML files of new ones, or `auto`"
         )
         parser.add_argument("--seed", type=int, default=0, help="of the first episode")
         parser.add_argument("--spec", dest="env", metavar="SPEC", help="the env and rule to use")

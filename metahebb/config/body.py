@@ -167,3 +167,4 @@ class Body:
     kwargs: Annotated[dict[str, Any], about("Arguments to the env, over the task's own.")] = field(
         default_factory=dict
     )
+    family: Annotated[str | None, about("A name under which tables gather like bodies.")] = None

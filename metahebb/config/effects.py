@@ -107,7 +107,7 @@ def _task(task: TaskConfig, asked: list[str]) -> Idle:
         yield "noise_steps", "without task.sensor_noise or task.motor_noise"
     if task.fitness != "return":
         yield "alive_bonus", f'on task.fitness = "{task.fitness}", only on "return"'
-    if len(task.seen) == 1:
+    if len(task.seen) == 1 and not task.auto_bodies:
         yield "combine", "with one seen body"
     if task.episode_steps:
         yield "training_kwargs.max_episode_steps", "beside task.episode_steps"

@@ -41,6 +41,7 @@ ABSENT: dict[str, Table] = {
         "training_kwargs": {},
         "wrappers": [],
         "bodies": {},
+        "auto_bodies": False,
         "files": [],
         "physics": "exact",
         "substeps": None,
@@ -65,7 +66,7 @@ ABSENT: dict[str, Table] = {
     },
     "task.wrappers.*": {"name": NEVER, "kwargs": {}},
     "task.fences.*": {"target": NEVER, "low": None, "high": None, "generations": None},
-    "task.bodies.*": {"split": "validation", "edits": [], "kwargs": {}},
+    "task.bodies.*": {"split": "validation", "edits": [], "kwargs": {}, "family": None},
     "task.bodies.*.edits.*": {"kind": NEVER, "target": None, "value": None, "at": 0, "until": None},
     "policy": {
         "kind": "plastic",

@@ -10,6 +10,8 @@ from metahebb.errors import InputError, unknown
 
 # Training draws its seeds at or above this number, and evaluation stays below it.
 FIRST_TRAINING_SEED = 2**30
+# The env that a robot in MJCF gets.
+WALK = "metahebb/Walk-v0"
 # Beyond this many steps, training episodes grow unasked.
 LONG_EPISODE = 1000
 
@@ -60,6 +62,10 @@ class TaskConfig:
     ] = field(default_factory=dict)
     wrappers: Annotated[tuple[Wrapper, ...], about("Wrappers, innermost first.")] = ()
     bodies: Annotated[dict[str, Body], about("Bodies by name.")] = field(default_factory=dict)
+    auto_bodies: Annotated[
+        bool,
+        about("Add the standard bodies that are made from the model, as `--bodies auto` does."),
+    ] = False
     files: Annotated[
         tuple[str, ...], about("Files and folders for the run to copy, even private ones.")
     ] = ()

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from metahebb.errors import printable
-from metahebb.output.tables import score_rows
+from metahebb.output.tables import family_rows, score_rows
 from metahebb.runs.folder import Evaluation, Run
 
 
@@ -43,6 +43,8 @@ def _cell(text: str) -> Text:
 
 def scores(evaluation: Evaluation) -> None:
     table(score_rows(evaluation), text_columns=(0, 1))
+    if families := family_rows(evaluation):
+        table(families, text_columns=(0, 1, 5))
 
 
 def conclude(run: Run, evaluation: Evaluation) -> None:

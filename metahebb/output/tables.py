@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import statistics
 from collections.abc import Sequence
 from typing import Any
 
@@ -67,6 +68,23 @@ def score_rows(evaluation: Evaluation) -> list[list[str]]:
     }
     kept = {title: cells for title, cells in columns.items() if set(cells) != {"-"}}
     return [list(kept), *map(list, zip(*kept.values(), strict=True))]
+
+
+def family_rows(evaluation: Evaluation) -> list[list[str]]:
+    """The mean and the worst body of each family, under a header; nothing if there is none."""
+    groups: dict[tuple[str, str], dict[str, BodyScores]] = {}
+    for name, body in evaluation["bodies"].items():
+        if "family" in body:
+            groups.setdefault((body["family"], _SPLITS[body["split"]]), {})[name] = body
+    travels = any(body["distance_mean"] is not None for body in evaluation["bodies"].values())
+    key, label = ("distance_mean", "distance (m)") if travels else ("return_mean", "return")
+    rows = [["family", "split", "bodies", f"mean {label}", "worst", "in"]]
+    for group, bodies in groups.items():
+        failed = [name for name, body in bodies.items() if body[key] is None]
+        worst = failed[0] if failed else min(bodies, key=lambda name: bodies[name][key])
+        mean = None if failed else statistics.fmean(body[key] for body in bodies.values())
+        rows.append([*group, str(len(bodies)), number(mean), number(bodies[worst][key]), worst])
+    return rows if groups else []
 
 
 def to_csv(rows: Sequence[dict[str, Any]]) -> str:

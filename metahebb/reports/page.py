@@ -13,7 +13,7 @@ from metahebb.config import FROM_PYTHON, Probe
 from metahebb.config.specs import Spec
 from metahebb.errors import InputError, printable
 from metahebb.output import plots
-from metahebb.output.tables import Rows, score_rows
+from metahebb.output.tables import Rows, family_rows, score_rows
 from metahebb.parallel.workers import Workers
 from metahebb.policy.plasticity import Rule
 from metahebb.reports.figures import (
@@ -167,7 +167,8 @@ class _Page:
         self.add(Section(title, note, image=base64.b64encode(picture.read_bytes()).decode()))
 
     def scores(self, name: str, evaluation: Evaluation) -> None:
-        episodes = len(next(iter(evaluation["bodies"].values()))["episodes"])
+        counts = sorted({len(body["episodes"]) for body in evaluation["bodies"].values()})
+        episodes = " or ".join(map(str, counts))
         note = (
             f"After {evaluation['generation']} generations: mean ± standard deviation of "
             f"{episodes} episodes in the stock env."
@@ -175,6 +176,8 @@ class _Page:
         if any("zero_action" in body for body in evaluation["bodies"].values()):
             note += " Zero-action scores are those of the first episodes with every output at zero."
         self.add(Section(f"Bodies of {name}", note, rows=score_rows(evaluation)))
+        if families := family_rows(evaluation):
+            self.add(Section(f"Families of {name}", rows=families))
 
     def write(self, title: str) -> Path:
         text = Path(__file__).with_name("report.html.jinja").read_text("utf-8")

@@ -17,6 +17,7 @@ from metahebb.runs.folder import BodyScores, Evaluation
 from metahebb.scoring.baseline import Episode, zero_action_scores
 from metahebb.scoring.requests import AgentLike, Bodies, ProbeLike, as_probe, make_scorer
 from metahebb.scoring.scorer import Scorer
+from metahebb.scoring.standard_share import is_bare_robot, standard_share
 
 MOST_EPISODES = 100_000
 # Below this many steps, starting workers takes longer than it saves.
@@ -39,8 +40,8 @@ def evaluate(
 
     Args:
         agent: An Agent, a run folder or an agent file.
-        bodies: Names of bodies and TOML files of new ones, or a mapping that declares new ones.
-            By default, the seen and validation bodies.
+        bodies: Names of bodies, TOML files of new ones and "auto", or a mapping that declares
+            new ones. By default, the seen and validation bodies, as in the run's closing scores.
         episodes: For each body. Episode i has the env seed and the birth seed `seed + i`.
         test: Include the test bodies.
         probe: A Probe, or a mapping of its fields.
@@ -51,9 +52,36 @@ def evaluate(
     scorer, names = make_scorer(agent, bodies, test=test, probe=probe, env=env, rule=rule)
     steps = len(names) * (episodes or scorer.task.eval_episodes)
     steps *= (probe.steps or scorer.facts.steps) * (30 if scorer.agent.spaces.images else 1)
+    steps *= 3 if not bodies and is_bare_robot(scorer.task) else 1
     parallel = count > 1 and (workers is not None or steps > _STEPS_WORTH_WORKERS)
     with Workers(count) if parallel else nullcontext() as pool:
-        return summarise(scorer, names, episodes, seed, probe, pool)
+        if bodies:
+            return summarise(scorer, names, episodes, seed, probe, pool)
+        return summarise_defaults(scorer, episodes, seed, probe, pool, test=test)
+
+
+def summarise_defaults(
+    scorer: Scorer,
+    episodes: int | None = None,
+    seed: int = 0,
+    probe: Probe = Probe(),  # noqa: B008 (it is frozen)
+    workers: Workers | None = None,
+    *,
+    test: bool = False,
+    baseline: bool = True,
+) -> Evaluation:
+    """On the task's bodies. A robot that has none meets some of the standard ones."""
+    options = seed, probe, workers
+    scores = summarise(
+        scorer, scorer.bodies(None, test=test), episodes, *options, baseline=baseline
+    )
+    for tested in (False, True)[: 1 + test] if is_bare_robot(scorer.task) else ():
+        bodies, each = standard_share(scorer, test=tested)
+        if bodies:
+            wider = scorer.with_bodies(bodies)
+            more = summarise(wider, list(bodies), episodes or each, *options, baseline=baseline)
+            scores["bodies"] |= more["bodies"]
+    return scores
 
 
 def summarise(
@@ -63,6 +91,8 @@ def summarise(
     seed: int = 0,
     probe: Probe = Probe(),  # noqa: B008 (it is frozen)
     workers: Workers | None = None,
+    *,
+    baseline: bool = True,
 ) -> Evaluation:
     episodes = scorer.task.eval_episodes if episodes is None else episodes
     if not 1 <= episodes <= MOST_EPISODES:
@@ -74,15 +104,17 @@ def summarise(
         [Episode(body, seed + index, scorer.steps(body, probe)) for index, body in enumerate(row)]
         for row in drawn
     ]
-    baselines = zero_action_scores(scorer.plan, lives, workers)
+    baselines = zero_action_scores(scorer.plan, lives, workers) if baseline else [{}] * len(names)
     bodies = {}
-    for name, rows, baseline, own in zip(names, scores, baselines, lives, strict=True):
+    for name, rows, still, own in zip(names, scores, baselines, lives, strict=True):
         dts = [scorer.timing(life.body).dt or math.nan for life in own]
         summary = _describe(rows, seeds, np.array(dts))
         for episode, life in zip(summary["episodes"], own, strict=True):
             if found := scorer.drawn(name, life.body, probe):
                 episode["drawn"] = found
-        bodies[name] = {"split": scorer.split(name), "zero_action": baseline} | summary
+        bodies[name] = {"split": scorer.split(name), "zero_action": still} | summary
+        if family := scorer.task.bodies[name].family:
+            bodies[name]["family"] = family
         # A task may shorten the lives of a body that it inherits.
         if not any(strikes_within(life.body, life.steps) for life in own):
             bodies[name]["edit_too_late"] = True

@@ -8,6 +8,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from metahebb.bodies.standard import AUTO, may_be_standard, standard_bodies
 from metahebb.config import Body, Probe, TaskConfig, strict
 from metahebb.config.paths import anchor
 from metahebb.config.specs import Spec, load_config
@@ -56,15 +57,23 @@ def make_scorer(
             raise InputError(f'the task already has a body "{name}"; give the new one another name')
     steps = probe.steps or task.max_steps
     task = replace(task, bodies=task.bodies | added, max_steps=steps).for_scoring()
+    factory = env if callable(env) else None
+    others = [name for name in (probe.transplant, probe.change) if name is not None]
+    asked, absent = {*names, *added}, {*names, *others} - set(task.bodies)
+    if AUTO in absent or any(map(may_be_standard, absent)):
+        with agent.checking_files(own_env=given is None), simulating(task.timeout):
+            standard = standard_bodies(EnvMaker(task, factory), required=AUTO in absent)
+        task = replace(task, bodies=task.bodies | standard | task.bodies)
+        if AUTO in absent:
+            whole = [n for n in select_bodies(task, None, test) if n in standard or n == "intact"]
+            names = [each for name in names for each in (whole if name == AUTO else [name])]
     explicit = select_bodies(task, names, test) if names or not added else []
     chosen = list(
         dict.fromkeys(explicit + [n for n in select_bodies(task, None, test) if n in added])
     )
     if not chosen:
         raise InputError("there is no body to score; test bodies need --test")
-    others = [name for name in (probe.transplant, probe.change) if name is not None]
     used = chosen + (select_bodies(task, others, test) if others else [])
-    factory = env if callable(env) else None
     with agent.checking_files(own_env=given is None), simulating(task.timeout):
         found = inspect_env(EnvMaker(task, factory), {name: task.bodies[name] for name in used})
     if not agent.spaces.fits(found.spaces):
@@ -73,7 +82,7 @@ def make_scorer(
         raise InputError(f"the agent acts in {agent.spaces.action}, not {found.spaces.action}")
     config, facts = replace(agent.config, task=task), replace(found, spaces=agent.spaces)
     scorer = Scorer(agent, Plan(config, facts, factory, agent.rule))
-    scorer.check(chosen, {*names, *added}, probe)
+    scorer.check(chosen, asked, probe)
     return scorer, chosen
 
 

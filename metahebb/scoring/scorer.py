@@ -1,5 +1,6 @@
 """Put an agent in its stock env, under any probe, for scores, records and video."""
 
+import copy
 import functools
 import itertools
 from collections.abc import Collection, Iterable, Sequence
@@ -45,11 +46,17 @@ class Scorer:
     def __init__(self, agent: Agent, plan: Plan, runner: EpisodeRunner | None = None) -> None:
         self.agent, self.plan, self._runner = agent, plan.for_scoring(), runner
         self.task, self.facts = self.plan.config.task, self.plan.facts
-        self._make = EnvMaker(self.task, self.plan.env)
-        self.timing = Timings(self._make, self.facts)
+        self.make = EnvMaker(self.task, self.plan.env)
+        self.timing = Timings(self.make, self.facts)
 
     def bodies(self, names: Sequence[str] | None, *, test: bool) -> list[str]:
         return select_bodies(self.task, names, test)
+
+    def with_bodies(self, bodies: dict[str, Body]) -> Scorer:
+        """With these too, which must have no kwargs, and edits that are known to work."""
+        other = copy.copy(self)
+        other.task = replace(self.task, bodies=self.task.bodies | bodies)
+        return other
 
     def split(self, name: str) -> str:
         return shown_split(self.agent.config.task, self.task, name)
@@ -73,7 +80,7 @@ class Scorer:
         donor = [] if probe.transplant is None else [(probe.transplant, probe.freeze or 1)]
         with simulating(self.task.timeout):
             for name, steps in [*lengths.items(), *donor]:
-                require_effect(self._make, name, steps)
+                require_effect(self.make, name, steps)
 
     def body(self, name: str, seed: int, probe: Probe) -> Body:
         """As it is drawn for this seed, and as the probe changes it."""
@@ -88,7 +95,7 @@ class Scorer:
     def drawn(self, name: str, body: Body, probe: Probe) -> dict[str, Any] | None:
         """What `self.body` drew, as a file of bodies would declare it; None if it draws nothing."""
         declared = [self.task.bodies[each] for each in (name, probe.change) if each is not None]
-        return describe_draw(declared, body, self._make, self.facts.motors)
+        return describe_draw(declared, body, self.make, self.facts.motors)
 
     def steps(self, body: Body, probe: Probe) -> int:
         """The length of a life in a drawn body."""
@@ -131,7 +138,7 @@ class Scorer:
         return replace(self.plan, probed=True).make_lanes()
 
     def make_simulator(self) -> GymnasiumSimulator:
-        return GymnasiumSimulator(self._make, self.plan.spaces, 1, fresh=True)
+        return GymnasiumSimulator(self.make, self.plan.spaces, 1, fresh=True)
 
     def block(self, trial: Trial, steps: int) -> Block:
         return Block(self.agent.genome[None], [trial], range(1), steps, self.agent.normaliser)

@@ -219,6 +219,7 @@ def episode_rows(arm: str, seed: int, bodies: dict[str, BodyScores]) -> list[dic
     """One run's part of episodes.csv. An older run has no score for zero actions."""
     return [
         {"arm": arm, "seed": seed, "body": name, "split": body["split"]}
+        | ({"family": body["family"]} if "family" in body else {})
         | {"episode_seed" if key == "seed" else key: value for key, value in episode.items()}
         | {f"zero_action_{key}": body.get("zero_action", {}).get(key) for key in MEASURES}
         for name, body in bodies.items()

@@ -14,8 +14,9 @@ from metahebb.parallel.workers import Workers, worker_count
 from metahebb.runs.agent import load
 from metahebb.runs.folder import Busy, Run
 from metahebb.runs.resuming import require_resumable
-from metahebb.scoring.evaluation import summarise
+from metahebb.scoring.evaluation import summarise, summarise_defaults
 from metahebb.scoring.scorer import Scorer
+from metahebb.scoring.standard_share import is_bare_robot
 from metahebb.studies.comparison import INDEX, Comparison
 from metahebb.studies.staleness import (
     originals,
@@ -135,8 +136,10 @@ def _score_test_bodies(run: Run, pool: Workers) -> None:
     scorer = Scorer(load(run), plan)
     names, scores = scorer.bodies(None, test=True), read_json(run.scores_file)
     known = scores["bodies"]
-    if fresh := [name for name in names if name not in known]:
-        pool = watched(pool, Manifest.open(run.path), plan.config)
+    pool = watched(pool, Manifest.open(run.path), plan.config)
+    if is_bare_robot(scorer.task):
+        names = list(known := summarise_defaults(scorer, workers=pool, test=True)["bodies"])
+    elif fresh := [name for name in names if name not in known]:
         known |= summarise(scorer, fresh, workers=pool)["bodies"]
     scores["bodies"] = {name: known[name] for name in names}
     write_json(run.test_scores_file, scores)

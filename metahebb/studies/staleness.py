@@ -1,8 +1,10 @@
 """Keep a study from passing off old results as new, and from writing over another's."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
+from metahebb.bodies.standard import may_be_standard
 from metahebb.config import Config
 from metahebb.config.paths import map_paths
 from metahebb.config.tables import Table
@@ -37,6 +39,12 @@ def require_unchanged(run: Run, config: Config) -> None:
         raise InputError(f"{run.path} is not empty, and has no config.toml; {_ADVICE}")
     require_unedited(run)
     stored = run.stored_config
+    if stored.task.auto_bodies:  # the run has written them out
+        bodies = stored.task.bodies.items()
+        own = {
+            name: b for name, b in bodies if name in config.task.bodies or not may_be_standard(name)
+        }
+        stored = replace(stored, task=replace(stored.task, bodies=own))
     changed = differing(_by_names(stored), _by_names(config), INCIDENTAL)
     if changed == ["task.alive_bonus"] and _same_fitness(stored, config):
         changed = []

@@ -9,11 +9,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
+from metahebb.bodies.standard import AUTO
 from metahebb.config import BUDGETS, FROM_PYTHON, Config
 from metahebb.config.specs import Spec, load_config, spec_name
 from metahebb.config.tables import layer, nest
 from metahebb.config.validation import plain, validate
-from metahebb.errors import RunError
+from metahebb.errors import InputError, RunError
 from metahebb.output import display
 from metahebb.output.display import say
 from metahebb.output.progress import progress
@@ -26,7 +27,7 @@ from metahebb.runs.agent import agent_file
 from metahebb.runs.folder import Row, Run, claim_folder
 from metahebb.runs.resuming import has_work_left
 from metahebb.runs.user_files import record, unchanged
-from metahebb.scoring.evaluation import summarise
+from metahebb.scoring.evaluation import summarise_defaults
 from metahebb.scoring.scorer import Scorer
 from metahebb.system.files import write_json
 from metahebb.system.fingerprints import EVERYTHING, listed
@@ -61,6 +62,7 @@ def train(
         callback: Called with each generation's row of metrics.
         quiet: Print nothing.
         settings: Any key of the config, as in `seed=1, search={"population": 32}`.
+            `bodies="auto"` is short for `task={"auto_bodies": True}`.
     """
     started = time.monotonic()
     config = configure(spec, settings, rule)
@@ -109,6 +111,12 @@ def resume(
 
 def configure(spec: Spec, settings: Mapping[str, Any], rule: Rule | None = None) -> Config:
     given = {key: value for key, value in settings.items() if value is not None}
+    if "bodies" in given:
+        if given.pop("bodies") != AUTO:
+            raise InputError(
+                'in training, bodies can only be "auto"; declare others in task.bodies'
+            )
+        given["task.auto_bodies"] = True
     if "start" in given:
         given["start"] = str(agent_file(given["start"]))  # before `demo` is taken for a path
     return check_externals(
@@ -168,7 +176,7 @@ def complete(
             command = f"metahebb resume {shlex.quote(str(run.path))}"
             warnings.warn(f"saved, but not scored: {missing}; then {command}", stacklevel=1)
             return
-        scores = summarise(scorer, scorer.bodies(None, test=False), workers=pool)
+        scores = summarise_defaults(scorer, workers=pool)
     except FilesChanged as error:
         other = Manifest.open(run.path)
         if other.place == manifest.place or other.changes(other.place):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from metahebb.bodies.standard import standard_bodies
 from metahebb.config import Config
 from metahebb.config.tables import to_toml
 from metahebb.config.validation import plain
@@ -39,11 +40,15 @@ def make_plan(
     task = config.task
     to_toml(plain(config))
     with dependencies(config) as files, simulating(task.timeout):
-        make = EnvMaker(task, env)
+        make, own = EnvMaker(task, env), task.bodies
+        if task.auto_bodies and not stored:  # the run stores them, so they never change under it
+            bodies = own | standard_bodies(make, required=True) | own
+            make.task = task = replace(task, bodies=bodies)
+            config = replace(config, task=task)
         facts = inspect_for_training(make, allowed=kernel)
         check_settings(config, facts)
         if not stored:
-            check_bodies(make, facts)
+            check_bodies(make, facts, tried=task.bodies.keys() - own.keys())
         plan = Plan(config, facts, env, rule)
         policy = plan.policy
         episodes = config.search.population * len(task.seen) * task.episodes

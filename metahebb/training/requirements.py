@@ -1,5 +1,7 @@
 """Refuse settings that the env cannot honour."""
 
+from collections.abc import Set
+
 from metahebb.bodies.checking import require_effect
 from metahebb.bodies.schedule import extremes
 from metahebb.config import Body, Config, Fence
@@ -17,9 +19,9 @@ def check_settings(config: Config, facts: EnvFacts) -> None:
     _check_fences(config.task.fences, facts)
 
 
-def check_bodies(make: EnvMaker, facts: EnvFacts) -> None:
+def check_bodies(make: EnvMaker, facts: EnvFacts, tried: Set[str] = frozenset()) -> None:
     """Each edit of a new run must change something, and strike while its body lives."""
-    known = preset_bodies(make.task)  # trying these would add most of a second to each start
+    known = preset_bodies(make.task) | tried  # trying these would add a second to each start
     for name, body in make.task.bodies.items():
         if any(edit.at or name not in known for edit in body.edits):
             own = make if body.split == "seen" else make.for_scoring()
