@@ -136,9 +136,6 @@ class Published(Comparison):
             groups.setdefault((row["arm"], int(row["seed"]), row["body"]), []).append(row)
         for (arm, seed, body), rows in groups.items():
             self.scores.setdefault(arm, {}).setdefault(seed, {})[body] = _summary(rows)
-        by_distance = all(runs[0].config.task.fitness == "distance" for runs in self.runs.values())
-        self.measure = "distance" if by_distance else "return"
-        self.label = "distance (m)" if by_distance else "return"
 
     def write_table(self) -> None:
         rows, caption = self.rows(), tables.markdown_text(self.caption())

@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from metahebb.physics.bullet_kernel import BulletKernel as BulletKernel
     from metahebb.policy.plasticity import Rule as Rule
     from metahebb.reports.page import report as report
+    from metahebb.reports.sweeps import sweep as sweep
     from metahebb.reports.video import render as render
     from metahebb.runs.agent import Agent as Agent
     from metahebb.runs.agent import load as load
     from metahebb.runs.folder import Run as Run
     from metahebb.scoring.evaluation import evaluate as evaluate
     from metahebb.scoring.recording import record as record
+    from metahebb.studies.rescoring import evaluate_study as evaluate_study
     from metahebb.studies.running import study as study
     from metahebb.tasks.jax_env import JaxEnv as JaxEnv
     from metahebb.training.checking import check as check
@@ -34,12 +36,14 @@ _HOMES = {
     "RunError": "errors",
     "check": "training.checking",
     "evaluate": "scoring.evaluation",
+    "evaluate_study": "studies.rescoring",
     "load": "runs.agent",
     "record": "scoring.recording",
     "render": "reports.video",
     "report": "reports.page",
     "resume": "training.lifecycle",
     "study": "studies.running",
+    "sweep": "reports.sweeps",
     "train": "training.lifecycle",
 }
 __all__ = list(_HOMES)

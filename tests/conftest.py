@@ -3,11 +3,12 @@ import signal
 import tempfile
 
 import jax
+import numpy as np
 import pytest
 from hypothesis import settings
 
 import metahebb
-from tests.helpers import COMPILED, SMALL_ANT
+from tests.helpers import COMPILED, SMALL_ANT, random_agent
 
 # A shell's background job ignores Ctrl-C, and the processes that tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -40,3 +41,17 @@ def explicit_ranks():
 def ant_run(tmp_path_factory):
     """A short run of the ant preset. Tests must copy it before changing it."""
     return metahebb.train("ant", tmp_path_factory.mktemp("ant"), workers=1, quiet=True, **SMALL_ANT)
+
+
+@pytest.fixture(scope="session")
+def hopper_study(tmp_path_factory):
+    """The agents of two arms × three seeds, laid out as in a study. No search was needed."""
+    folder = tmp_path_factory.mktemp("study")
+    for kind in ("plastic", "static"):
+        task = {"max_steps": 15, "eval_episodes": 2, "fitness": "distance"}
+        agent = random_agent("Hopper-v5", task=task, policy={"kind": kind, "hidden": []})
+        for seed in range(3):
+            agent.genome = np.roll(agent.genome, 1)
+            (folder / kind / f"seed-{seed}").mkdir(parents=True)
+            agent.save(folder / kind / f"seed-{seed}" / "agent.npz")
+    return folder

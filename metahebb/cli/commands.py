@@ -33,9 +33,11 @@ def _run(name: Command, options: dict[str, Any]) -> None:
             metahebb.study(**options)
         case "eval" if options.pop("json"):
             with divert_stdout() as out:
-                out.write(f"{json.dumps(metahebb.evaluate(**options), indent=2)}\n".encode())
+                out.write(f"{json.dumps(_evaluate(options), indent=2)}\n".encode())
         case "eval":
-            display.scores(metahebb.evaluate(**options))
+            printing.evaluation(_evaluate(options))
+        case "sweep":
+            metahebb.sweep(**options)
         case "render":
             display.say(f"Wrote {metahebb.render(**options)}")
         case "report":
@@ -48,6 +50,13 @@ def _run(name: Command, options: dict[str, Any]) -> None:
             printing.catalogue()
         case _:
             assert_never(name)
+
+
+def _evaluate(options: dict[str, Any]) -> Any:
+    from metahebb.studies.agents import is_study
+
+    agent = options.pop("agent")
+    return (metahebb.evaluate_study if is_study(agent) else metahebb.evaluate)(agent, **options)
 
 
 def _interrupt(*_: object) -> NoReturn:

@@ -7,11 +7,13 @@ from typing import Any, Literal, NoReturn
 import metahebb
 from metahebb.cli.flags import add_flags, add_run_flags, free_flags, toml_value
 from metahebb.config import Probe
+from metahebb.config.body import Kind
 from metahebb.config.schema import settings
+from metahebb.config.validation import choices
 from metahebb.errors import InputError, unknown
 
 type Command = Literal[
-    "train", "resume", "eval", "render", "report", "study", "demo", "list", "check"
+    "train", "resume", "eval", "render", "report", "study", "sweep", "demo", "list", "check"
 ]
 
 _SPEC = "a preset, a TOML or MJCF file, a Gymnasium id, or file.py:ClassOrFactory"
@@ -24,6 +26,11 @@ examples:
   metahebb train robot.xml --out runs/robot   your own MuJoCo robot
   metahebb train ant --policy.kind static     fixed weights, to compare with
   metahebb train mine.toml --seed 1           settings from a file"""
+_SWEEP_EXAMPLES = """
+
+examples:
+  metahebb sweep demo --edit motor --target hip_1 hip_4 --values 0 0.25 0.5 1
+  metahebb sweep studies/kinds --edit slope --values -10 0 10 --out slopes"""
 _CHECK_EXAMPLES = """
 
 examples:
@@ -54,10 +61,13 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
 
     train = command("train", "evolve an agent", "SPEC", _TRAIN_EXAMPLES)
     resume = command("resume", "continue or extend a run", "RUN")
-    evaluate = command("eval", "score an agent on its bodies, in the stock env", "AGENT")
+    evaluate = command("eval", "score an agent or a study, in the stock env", "AGENT_OR_STUDY")
     render = command("render", "film an agent, with its weights beside it", "AGENT")
     report = command("report", "write an HTML page about runs or a study", "RUN_OR_STUDY ...")
     study = command("study", "run arms × seeds, and compare the arms", "FILE.toml")
+    sweep = command(
+        "sweep", "plot score against the dose of an edit", "AGENT_OR_STUDY", _SWEEP_EXAMPLES
+    )
     command("demo", "score a packaged agent on seen and unseen bodies")
     command("list", "show the presets, policies and strategies")
     check = command(
@@ -73,15 +83,19 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
     resume.add_argument("run", metavar="RUN", help="a run folder")
     for budget in ("generations", "steps", "seconds"):
         resume.add_argument(f"--{budget}", metavar="TOTAL", type=toml_value, help="a new budget")
+    render.add_argument("agent", metavar="AGENT", help=_AGENT)
+    for parser in (evaluate, sweep):
+        parser.add_argument("agent", metavar="AGENT_OR_STUDY", help=f"a study folder, {_AGENT}")
+        parser.add_argument("--episodes", type=int, metavar="N", help="for each body")
+    _add_doses(sweep)
     for parser in (evaluate, render):
-        parser.add_argument("agent", metavar="AGENT", help=_AGENT)
         parser.add_argument(
             "--bodies", nargs="+", metavar="NAME", help="bodies, TOML files of new ones, or `auto`"
         )
+    for parser in (evaluate, render, sweep):
         parser.add_argument("--seed", type=int, default=0, help="of the first episode")
         parser.add_argument("--spec", dest="env", metavar="SPEC", help="the env and rule to use")
         add_flags(parser.add_argument_group("probes"), settings(Probe, "probe."))
-    evaluate.add_argument("--episodes", type=int, metavar="N", help="for each body")
     evaluate.add_argument("--json", action="store_true", help="print only JSON")
     render.add_argument("--out", metavar="FILE", help="an .mp4 or .gif (default: video.mp4)")
     render.add_argument("--size", type=int, default=320, help="of each view, in pixels")
@@ -91,11 +105,31 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
     study.add_argument("--out", metavar="DIR", help="the study folder (default: studies/FILE)")
     for parser in (evaluate, render, study):
         parser.add_argument("--test", action="store_true", help="include the test bodies")
-    for parser in (train, resume, evaluate, report, study):
+    for parser in (train, resume, evaluate, report, study, sweep):
         parser.add_argument("--workers", type=int, metavar="N", help="default: one for each core")
     for parser in (train, resume, study):
         parser.add_argument("--cluster", metavar="ADDRESS", help="use this Ray cluster's cores")
     return root, commands.choices
+
+
+def _add_doses(sweep: _Parser) -> None:
+    def target(word: str) -> str | int:
+        return int(word) if word.isdecimal() else word
+
+    add = sweep.add_argument
+    add("--edit", required=True, metavar="KIND", help=", ".join(choices(Kind)))
+    add(
+        "--target",
+        dest="targets",
+        nargs="+",
+        type=target,
+        default=[],
+        metavar="NAME",
+        help="each in turn",
+    )
+    add("--values", nargs="+", type=float, default=[], metavar="X", help="the doses")
+    add("--at", type=int, default=0, metavar="STEP", help="when it strikes (default: at birth)")
+    add("--out", metavar="DIR", help="for sweep.csv and sweep.png (default: sweep)")
 
 
 def _refuse_repeats(words: list[str], destinations: dict[str, str]) -> None:
@@ -119,7 +153,7 @@ def parse(words: list[str]) -> tuple[Command, dict[str, Any]]:
     for key in extra:
         if name not in ("train", "check") or "." not in key:
             raise unknown("option", f"--{key}", flags, most=0)
-    if name in ("eval", "render"):
+    if name in ("eval", "render", "sweep"):
         probe = [key for key in options if key.startswith("probe.")]
         options["probe"] = {key.removeprefix("probe."): options.pop(key) for key in probe}
     return name, options | extra

@@ -19,6 +19,15 @@ def demo(evaluation: Evaluation) -> None:
     say("Train your own: metahebb train ant")
 
 
+def evaluation(found: Any) -> None:
+    """Of an agent, or of a study."""
+    if "arms" not in found:
+        return scores(found)
+    table(found["bodies"], (0, 1))
+    table(found["table"])
+    say(found["caption"])
+
+
 def catalogue() -> None:
     """Each preset's first line describes it."""
     firsts = {name: path.read_text("utf-8").partition("\n")[0] for name, path in PRESETS.items()}

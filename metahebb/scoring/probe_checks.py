@@ -7,6 +7,10 @@ from metahebb.errors import InputError
 from metahebb.policy.networks import Policy
 
 
+class UnfitProbe(InputError):
+    """The policy has nothing for the probe to act on, though another kind would."""
+
+
 def require_action(probe: Probe, policy: Policy, steps: int) -> None:
     """Each part of `probe` must act on this policy within a life of `steps` steps."""
     moments = {
@@ -22,7 +26,10 @@ def require_action(probe: Probe, policy: Policy, steps: int) -> None:
             )
     config = policy.config
     if probe.freeze is not None and config.kind != "plastic":
-        raise InputError(f"a {config.kind} policy's weights never change, so none can be frozen")
+        raise UnfitProbe(f"a {config.kind} policy's weights never change, so none can be frozen")
+    reborn = probe.birth is not None or probe.birth_scale is not None or probe.redraw
+    if reborn and config.kind != "plastic":
+        raise UnfitProbe(f"a {config.kind} policy has no birth weights to draw")
     if probe.average and probe.freeze is not None and probe.freeze < 2:
         raise InputError("probe.average needs a freeze of 2 steps or more")
     if probe.lesion is None and probe.share != Probe().share:

@@ -106,8 +106,6 @@ class Scorer:
         if not _touches_network(probe):
             return Trial(body, seed)
         policy, graft = self.agent.policy, None
-        if policy.config.kind != "plastic" and (_reborn(probe) or probe.redraw):
-            raise InputError(f"a {policy.config.kind} policy has no birth weights to draw")
         if probe.transplant is not None:
             graft = self._grown(probe.transplant, seed, probe)
             probe = replace(probe, freeze=0)

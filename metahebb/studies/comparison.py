@@ -19,6 +19,7 @@ from metahebb.system.files import read_json, write_text
 
 INDEX = "study.json"
 MEASURES = "return", "distance"
+LABELS = {"return": "return", "distance": "distance (m)"}
 # Beyond this many arms, a row for each pair would bury the table.
 _MOST_PAIRED_ARMS = 8
 _SPLITS = "seen", "validation", "test"
@@ -52,9 +53,14 @@ class Comparison:
             else:
                 self.runs.setdefault(arm, []).append(run)
                 self.scores.setdefault(arm, {})[seed] = scores["bodies"]
-        fitness = {runs[0].config.task.fitness for runs in self.runs.values()}
-        self.measure = "distance" if fitness == {"distance"} else "return"
-        self.label = "distance (m)" if fitness == {"distance"} else "return"
+
+    @property
+    def measure(self) -> str:
+        return measure_for(self._configs.values())
+
+    @property
+    def label(self) -> str:
+        return LABELS[self.measure]
 
     @staticmethod
     def write_tables(folder: Path, *, test: bool) -> Comparison:
@@ -114,6 +120,18 @@ class Comparison:
             rows.append([f"{a} − {b}", "", *(self._gap(a, b, *c) for c in columns.values())])
         return rows
 
+    def body_rows(self) -> list[list[str]]:
+        """Each arm's score in each family, and in each body that has none."""
+        groups: dict[tuple[str, str], list[str]] = {}
+        families = {name: body.get("family", name) for _, name, body in self._bodies()}
+        for split in _SPLITS:
+            for name in self._shared(split, self.scores):
+                groups.setdefault((families[name], split), []).append(name)
+        return [["bodies", "split", *self.scores]] + [
+            [*group, *(cell(self._over(arm, names, np.mean)) for arm in self.scores)]
+            for group, names in groups.items()
+        ]
+
     def caption(self) -> str:
         text = (
             f"Mean {self.label} in the stock env: over episodes, then bodies, then seeds. "
@@ -161,16 +179,13 @@ class Comparison:
 
     @functools.cached_property
     def _failure_scores(self) -> dict[str, float]:
-        """What a failed episode counts as, for each body that has a sound score.
-
-        To leave it out would reward an arm for failing its hardest episodes.
-        """
-        lowest: dict[str, float] = {}
+        """What a failed episode counts as, for each body that has a sound score."""
+        sound: dict[str, list[float]] = {}
         for _, name, body in self._bodies():
             for episode in body["episodes"]:
-                if (score := episode[self.measure]) is not None:
-                    lowest[name] = min(score, lowest.get(name, 0.0))
-        return {name: score for name, score in lowest.items() if name not in self._unstruck}
+                if (score := episode[self.measure]) is not None and name not in self._unstruck:
+                    sound.setdefault(name, []).append(score)
+        return {name: failure_score(scores) for name, scores in sound.items()}
 
     def _score(self, name: str, body: BodyScores) -> float:
         scores = (episode[self.measure] for episode in body["episodes"])
@@ -215,12 +230,25 @@ class Comparison:
         return _text(difference_interval(*(self._over(a, names, reduce) for a in (first, second))))
 
 
+def measure_for(configs: Iterable[Config]) -> str:
+    return "distance" if {config.task.fitness for config in configs} == {"distance"} else "return"
+
+
+def failure_score(scores: Iterable[float | None]) -> float:
+    """What a failed episode counts as among these. To leave it out would reward an arm for it."""
+    return min([0.0, *(score for score in scores if score is not None)])
+
+
+def episode_columns(episode: dict[str, Any]) -> dict[str, Any]:
+    return {"episode_seed" if key == "seed" else key: value for key, value in episode.items()}
+
+
 def episode_rows(arm: str, seed: int, bodies: dict[str, BodyScores]) -> list[dict[str, Any]]:
     """One run's part of episodes.csv. An older run has no score for zero actions."""
     return [
         {"arm": arm, "seed": seed, "body": name, "split": body["split"]}
         | ({"family": body["family"]} if "family" in body else {})
-        | {"episode_seed" if key == "seed" else key: value for key, value in episode.items()}
+        | episode_columns(episode)
         | {f"zero_action_{key}": body.get("zero_action", {}).get(key) for key in MEASURES}
         for name, body in bodies.items()
         for episode in body["episodes"]
