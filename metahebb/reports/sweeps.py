@@ -110,7 +110,7 @@ def _points(rows: list[Row], measure: str) -> Points:
 
 def _note(rows: list[Row], label: str) -> str:
     unit, failed = "seeds" if "arm" in rows[0] else "episodes", sum(row["failed"] for row in rows)
-    note = f"Mean {label} in the stock env, with a 95% interval over {unit} if there are three."
+    note = f"Mean {label} in the stock env, with a 95% interval over three or more {unit}."
     rule = "count as the lower of 0 and their dose's worst."
     return note + (f"\n{failed} failed episodes {rule}" if failed else "")
 
@@ -160,7 +160,7 @@ def dose_curves(points: Points, kind: str, label: str, note: str) -> Figure:
 def _draw(
     axis: Axes, doses: dict[Any, dict[str, list[float]]], looks: dict[str, Any], *, joined: bool
 ) -> None:
-    """A dot is a seed or an episode. Arms stand a little apart, or they would hide each other."""
+    """A dash is a seed or an episode. Arms stand a little apart, or they would hide each other."""
     gap = min(np.diff(list(doses)), default=1) * 0.25 / len(looks)
     for place, (arm, look) in enumerate(looks.items()):
         xs, colour = np.array(list(doses)) + gap * (place - (len(looks) - 1) / 2), look["color"]
@@ -168,6 +168,6 @@ def _draw(
         line = look if joined else look | {"ls": ""}
         axis.plot(xs, [each.mean for each in estimates], marker="o", ms=3.5, lw=1.2, **line)
         for x, scores, estimate in zip(xs, doses.values(), estimates, strict=True):
-            axis.plot([x] * len(scores[arm]), scores[arm], ".", ms=3, alpha=0.35, color=colour)
+            axis.plot([x] * len(scores[arm]), scores[arm], "_", ms=6, alpha=0.6, color=colour)
             if estimate.interval:
                 axis.vlines(x, *estimate.interval, lw=1, color=colour)

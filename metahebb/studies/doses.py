@@ -56,7 +56,9 @@ class Doses:
         ]
 
     def _edits(self) -> list[Edit]:
+        targets: Sequence[Target | None] = [*self.targets] or [None]
+        values: Sequence[float | None] = [*self.values] or [None]
         return [
             validate(Edit, {"kind": self.kind, "target": target, "value": value, "at": self.at})
-            for target, value in itertools.product(self.targets or [None], self.values or [None])
+            for target, value in itertools.product(targets, values)
         ]
