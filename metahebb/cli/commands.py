@@ -43,7 +43,9 @@ def _run(name: Command, options: dict[str, Any]) -> None:
         case "report":
             display.say(f"Wrote {metahebb.report(*options.pop('folders'), **options)}")
         case "check":
-            printing.findings(metahebb.check(**options))
+            printing.findings(found := metahebb.check(**options))
+            if found["robot"]:
+                printing.robot(found["robot"], _picture(**options))
         case "demo":
             printing.demo(metahebb.evaluate("demo", episodes=2))
         case "list":
@@ -57,6 +59,16 @@ def _evaluate(options: dict[str, Any]) -> Any:
 
     agent = options.pop("agent")
     return (metahebb.evaluate_study if is_study(agent) else metahebb.evaluate)(agent, **options)
+
+
+def _picture(spec: str, **settings: Any) -> str:
+    """Save one of the start, and say where. A check is still worth having without it."""
+    from metahebb.reports.start import save_start
+
+    try:
+        return f"A picture of the start: {save_start(spec, settings)}"
+    except (RunError, OSError) as error:
+        return f"No picture of the start: {error}"
 
 
 def _interrupt(*_: object) -> NoReturn:

@@ -35,7 +35,7 @@ _CHECK_EXAMPLES = """
 
 examples:
   metahebb check env.py:MyEnv                 does it seed, and how fast is it?
-  metahebb check robot.xml                    what would simulate it?
+  metahebb check robot.xml                    how does it stand, and what would simulate it?
   metahebb check ant --policy.hidden 128 64   how many genes, and how much memory?"""
 
 

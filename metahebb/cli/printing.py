@@ -10,6 +10,7 @@ from metahebb.config.validation import choices
 from metahebb.output.display import say, scores, table
 from metahebb.output.tables import number
 from metahebb.runs.folder import Evaluation
+from metahebb.tasks.walking.summary import Summary
 
 
 def demo(evaluation: Evaluation) -> None:
@@ -67,4 +68,36 @@ def findings(found: dict[str, Any]) -> None:
     }
     if found["missing_library"]:
         rows["scores"] = f"NONE, and the returns above are the twin's: {found['missing_library']}"
+    if found["fast_physics"]:
+        rows["fast physics"] = ", ".join(found["fast_physics"])
     table(list(rows.items()), (0, 1))
+
+
+def robot(found: Summary, picture: str) -> None:
+    """Beside each finding is the argument that overrides it."""
+    lowest, size = found["min_height"], " × ".join(f"{side:.2f}" for side in found["size"])
+    low = (
+        "" if lowest is None else f"below {lowest:.3g} m (it stands at {found['height']:.3g}), or "
+    )
+    left_out = f"; left out: {', '.join(found['left_out'])}" if found["left_out"] else ""
+    kinds = ", ".join(f"{count} {kind}" for kind, count in found["controls"].items())
+    rows = [
+        (
+            "robot",
+            f'"{found["trunk"]}", {found["root"]}, {size} m, {found["mass"]:.3g} kg',
+            "robot",
+        ),
+        ("forward", f"its {found['forward']}", "forward"),
+        ("pose", found["pose"], "keyframe"),
+        ("floor", found["floor"] + left_out, "scenery"),
+        ("fallen", f"{low}tilted by {found['max_tilt']:g}°", "min_height, max_tilt"),
+        ("control rate", f"{found['rate']:.3g} Hz, {found['frame_skip']} timesteps", "frame_skip"),
+        ("controls", kinds, "action_scale"),
+    ]
+    table([("read from the model", "", "--task.kwargs.NAME"), *rows], (0, 1, 2))
+    ranges = zip(found["motors"], found["centre"], found["reach"], strict=True)
+    motors = [(name, f"{centre + 0:.3g} ± {reach:.3g}") for name, centre, reach in ranges]
+    table([("motor", "ctrl at action 0 ± 1"), *motors], (0, 1))
+    say(f"Links: {', '.join(found['links'])}")
+    say(f"Joints: {', '.join(found['joints'])}")
+    say(picture)

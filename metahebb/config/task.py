@@ -12,6 +12,16 @@ from metahebb.errors import InputError, unknown
 FIRST_TRAINING_SEED = 2**30
 # The env that a robot in MJCF gets.
 WALK = "metahebb/Walk-v0"
+
+# A robot that is given any of these runs as Ant-v5 instead.
+_ANT_ARGUMENTS = frozenset(
+    {
+        *("contact_cost_weight", "contact_force_range", "ctrl_cost_weight", "main_body"),
+        *("default_camera_config", "exclude_current_positions_from_observation"),
+        *("forward_reward_weight", "healthy_reward", "healthy_z_range", "reset_noise_scale"),
+        *("include_cfrc_ext_in_observation", "terminate_when_unhealthy"),
+    }
+)
 # Beyond this many steps, training episodes grow unasked.
 LONG_EPISODE = 1000
 
@@ -54,7 +64,7 @@ class TaskConfig:
     """What to simulate and score."""
 
     env: Annotated[
-        str, about("A Gymnasium id, `module:Id` or `file.py:Name`; with an `xml_file`, Ant-v5.")
+        str, about("A Gymnasium id, `module:Id` or `file.py:Name`; with an `xml_file`, walking.")
     ] = ""
     kwargs: Annotated[dict[str, Any], about("Arguments to the env.")] = field(default_factory=dict)
     training_kwargs: Annotated[
@@ -139,10 +149,12 @@ class TaskConfig:
         if not self.env:
             if "xml_file" not in self.kwargs:
                 raise InputError('"env" is missing')
-            # Contact forces would add six observations for each part of the robot.
-            kwargs = {"include_cfrc_ext_in_observation": False} | self.kwargs
-            object.__setattr__(self, "env", "Ant-v5")
-            object.__setattr__(self, "kwargs", kwargs)
+            tables = [self.kwargs, self.training_kwargs, *(b.kwargs for b in self.bodies.values())]
+            as_ant = any(_ANT_ARGUMENTS.intersection(table) for table in tables)
+            object.__setattr__(self, "env", "Ant-v5" if as_ant else WALK)
+            if as_ant:  # contact forces would add six observations for each part of the robot
+                kwargs = {"include_cfrc_ext_in_observation": False} | self.kwargs
+                object.__setattr__(self, "kwargs", kwargs)
         if not self.fitness.startswith("info."):
             object.__setattr__(self, "fitness", self.fitness.lower())
             if self.fitness not in ("return", "distance"):

@@ -135,6 +135,8 @@ def _lacking(model: mujoco.MjModel, settings: Settings) -> Iterator[str]:
             yield f"it uses {name}"
     if model.actuator_biastype.any():
         yield "it has a servo"
+    if model.neq or model.ntendon or model.na:
+        yield "it has an equality, a tendon or an actuator with its own dynamics"
     if structure.in_fluid:
         yield "it is in a fluid"
     if not (math.isclose(timesteps, round(timesteps)) and round(timesteps) <= _MOST_TIMESTEPS):

@@ -8,6 +8,7 @@ from metahebb.physics import dynamics, kinematics
 from metahebb.physics.collision import colliders
 from metahebb.physics.constraints import ContactRows, contact_rows, friction_rows, limit_rows
 from metahebb.physics.control import Buffer, Cells
+from metahebb.physics.couplings import tie_rows
 from metahebb.physics.fluid import fluid_force
 from metahebb.physics.forces import motor_force, passive_force
 from metahebb.physics.program import Program
@@ -44,7 +45,7 @@ class Dynamics:
             numbers.pair_surfaces,
         )
 
-    def evaluate(self, qpos: Array, qvel: Array, ctrl: Array, warm_start: Cells) -> Evaluation:
+    def evaluate(self, qpos: Array, qvel: Array, inputs: Array, warm_start: Cells) -> Evaluation:
         structure, numbers, tree = self.structure, self.numbers, self.structure.tree
         pose = kinematics.forward_kinematics(tree, numbers.segments, numbers.qpos0, qpos)
         speeds = kinematics.to_world(tree, pose, qvel)
@@ -54,7 +55,7 @@ class Dynamics:
         bias = dynamics.bias_force(tree, pose, inertia, speeds, velocity, numbers.gravity)
         mass = dynamics.mass_matrix(tree, pose, inertia, numbers.armature)
 
-        driving, braking = motor_force(tree, structure.driven, numbers.motors, qpos, qvel, ctrl)
+        driving, braking = motor_force(tree, structure.driven, numbers.motors, qpos, qvel, inputs)
         force = driving + passive_force(tree, numbers.passive, qpos, speeds) - bias
         damping = np.diag(numbers.passive.damping + braking)
         if numbers.fluid is not None:
@@ -63,6 +64,7 @@ class Dynamics:
 
         joints = limit_rows(tree, structure.limited, numbers.limits, qpos, qvel)
         joints += friction_rows(tree, structure.rubbing, numbers.friction_loss, qvel)
+        joints += tie_rows(tree, structure.tied, numbers.ties, qpos, qvel)
         solver = Solver(self.program, mass, force, joints, contacts, numbers.refinements)
         solver.solve(warm_start, self._live)
         return Evaluation(pose, velocity, mass, damping, driving, solver, warm_start.get())

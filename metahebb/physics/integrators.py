@@ -18,20 +18,24 @@ from metahebb.physics.tracing import Array, polynomial, zeros
 class State(NamedTuple):
     qpos: Cells
     qvel: Cells
+    act: Cells
     warm_start: Cells
 
 
 def timestep(dynamics: Dynamics, state: State, ctrl: Array) -> Evaluation:
     """Advances the state. Returns the last evaluation, whose values MuJoCo leaves in MjData."""
+    inputs, filtered = ctrl.copy(), list(dynamics.structure.filtered)
+    inputs[filtered] = act = state.act.get()
+    state.act.set(dynamics.numbers.filters.advance(act, ctrl[filtered]))
     match dynamics.structure.integrator:
         case Integrator.RK4:
-            return _runge_kutta(dynamics, state, ctrl)
+            return _runge_kutta(dynamics, state, inputs)
         case Integrator.EULER:
             return _euler(
-                dynamics, state, ctrl, lambda _: np.diag(dynamics.numbers.passive.damping)
+                dynamics, state, inputs, lambda _: np.diag(dynamics.numbers.passive.damping)
             )
         case Integrator.IMPLICITFAST:
-            return _euler(dynamics, state, ctrl, lambda evaluation: evaluation.damping)
+            return _euler(dynamics, state, inputs, lambda evaluation: evaluation.damping)
 
 
 def displaced(tree: Tree, qpos: Array, by: Array) -> Array:
@@ -42,11 +46,11 @@ def displaced(tree: Tree, qpos: Array, by: Array) -> Array:
 
 
 def _euler(
-    dynamics: Dynamics, state: State, ctrl: Array, implicit: Callable[[Evaluation], Array]
+    dynamics: Dynamics, state: State, inputs: Array, implicit: Callable[[Evaluation], Array]
 ) -> Evaluation:
     """Semi-implicit Euler, with damping D taken at the new velocity: (M + h·D)·a = M·qacc."""
     tree, h = dynamics.structure.tree, dynamics.numbers.timestep
-    now = dynamics.evaluate(state.qpos.get(), state.qvel.get(), ctrl, state.warm_start)
+    now = dynamics.evaluate(state.qpos.get(), state.qvel.get(), inputs, state.warm_start)
     damping = implicit(now) * h
     acceleration = now.qacc - solve(now.mass + damping, damping @ now.qacc)
     qvel = state.qvel.get() + from_world(tree, now.pose, acceleration) * h
@@ -60,12 +64,12 @@ def _euler(
 _STAGES = np.array([[1 / 6, 1 / 2, 0], [1 / 3, 1 / 2, 0], [1 / 3, 1, 0], [1 / 6, 0, 1]])
 
 
-def _runge_kutta(dynamics: Dynamics, state: State, ctrl: Array) -> Evaluation:
+def _runge_kutta(dynamics: Dynamics, state: State, inputs: Array) -> Evaluation:
     program, tree, h = dynamics.program, dynamics.structure.tree, dynamics.numbers.timestep
     qpos, qvel = state.qpos.get(), state.qvel.get()
     total, rotation = Cells.holding(program, zeros(2 * tree.nv)), Cells.holding(program, zeros(3))
     for weight, own_share, total_share in Table(program, _STAGES):
-        now = dynamics.evaluate(state.qpos.get(), state.qvel.get(), ctrl, state.warm_start)
+        now = dynamics.evaluate(state.qpos.get(), state.qvel.get(), inputs, state.warm_start)
         rates = join(state.qvel.get(), from_world(tree, now.pose, now.qacc))
         if tree.floating:
             rates[3:6] = _rotation_rate(rotation.get(), rates[3:6])

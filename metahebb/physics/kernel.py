@@ -1,6 +1,7 @@
 """The compiled step of one robot, in any of the bodies that it was compiled for."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterable, Sequence
 
 import jax
 import jax.numpy as jnp
@@ -22,7 +23,7 @@ from metahebb.physics.support import unsupported
 
 
 def compile_kernel(
-    models: Sequence[mujoco.MjModel], timesteps: int, outputs: Sequence[str] = ()
+    models: Iterable[mujoco.MjModel], timesteps: int, outputs: Sequence[str] = ()
 ) -> Kernel:
     """Compile `mj_step(nstep=timesteps)` followed by `mj_rnePostConstraint`.
 
@@ -30,19 +31,21 @@ def compile_kernel(
     the rest become parameters of each lane. `outputs` names the arrays of MjData to keep besides
     qpos and qvel: any of xpos, xipos, cinert, cvel, qfrc_actuator and cfrc_ext.
     """
-    if not models or timesteps < 1:
-        raise ValueError("a kernel needs at least one model and one timestep")
     for name in outputs:
         if name not in extras.NAMES:
             raise ValueError(f'unknown output "{name}" (valid: {", ".join(extras.NAMES)})')
+    structures, numbers = [], []
     for model in models:
         if reason := unsupported(model):
             raise KernelError(reason)
-    structure = Structure.of(models[0])
-    if any(Structure.of(model) != structure for model in models[1:]):
+        structures.append(Structure.of(model))
+        # A view would keep the whole model alive, with its meshes.
+        numbers.append(copy.deepcopy(Numbers.of(model, structures[-1])))
+    if not structures or timesteps < 1:
+        raise ValueError("a kernel needs at least one model and one timestep")
+    if any(structure != structures[0] for structure in structures):
         raise KernelError("its bodies differ in their joints, motors, contacts or integrator")
-    folding = Folding([Numbers.of(model, structure) for model in models])
-    return Kernel(structure, folding, int(timesteps), sorted(set(outputs)))
+    return Kernel(structures[0], Folding(numbers), int(timesteps), sorted(set(outputs)))
 
 
 class Kernel:
@@ -56,6 +59,7 @@ class Kernel:
         tree = structure.tree
         self._layout = Layout(
             {"qpos": (tree.nq,), "qvel": (tree.nv,), "warm_start": (tree.nv,)}
+            | {"act": (len(structure.filtered),)}
             | {name: extras.shape(tree, name) for name in outputs}
         )
         self._step = ForeignStep.of(self._trace, structure, folding.identity, timesteps, outputs)
@@ -70,14 +74,15 @@ class Kernel:
         """One lane's parameters, for a model that `fits`."""
         return self._folding.parameters(Numbers.of(model, self._structure))
 
-    def state(self, qpos: ArrayLike, qvel: ArrayLike) -> NDArray[np.float32]:
+    def state(self, qpos: ArrayLike, qvel: ArrayLike, act: ArrayLike = 0) -> NDArray[np.float32]:
         """One lane's state, with a cold solver and outputs of zero. Further axes are kept."""
         state = np.zeros((self._layout.size, *np.shape(qpos)[1:]), np.float32)
         state[self._layout.rows["qpos"]], state[self._layout.rows["qvel"]] = qpos, qvel
+        state[self._layout.rows["act"]] = act
         return state
 
     def read[A: (np.ndarray, jax.Array)](self, state: A, name: str) -> A:
-        """qpos, qvel or an output, in MuJoCo's shape followed by the lanes."""
+        """qpos, qvel, act or an output, in MuJoCo's shape followed by the lanes."""
         return self._layout.read(state, name)
 
     def step[A: (np.ndarray, jax.Array)](

@@ -8,8 +8,9 @@ import numpy as np
 
 from metahebb.physics.collision import Candidates, Geoms, tip_pairs
 from metahebb.physics.constraints import FrictionLoss, Limits, Surfaces, hardness
+from metahebb.physics.couplings import Joints, Ties, driven_sums, joints_of, tied_sums
 from metahebb.physics.fluid import Fluid
-from metahebb.physics.forces import Motors, Passive
+from metahebb.physics.forces import Filters, Motors, Passive
 from metahebb.physics.links import Links, RestPose, Segments, Tree
 from metahebb.physics.tracing import Array
 
@@ -28,7 +29,9 @@ class Structure(NamedTuple):
 
     tree: Tree
     candidates: Candidates
-    driven: tuple[int, ...]  # each motor's joint
+    driven: Joints  # by each motor
+    filtered: tuple[int, ...]  # motors
+    tied: Joints  # by each equality
     limited: tuple[int, ...]  # joints
     rubbing: tuple[int, ...]  # the degrees of freedom with friction loss
     integrator: Integrator
@@ -39,7 +42,9 @@ class Structure(NamedTuple):
         return cls(
             Tree.of(model),
             Candidates.of(model),
-            tuple(model.actuator_trnid[:, 0].tolist()),
+            joints_of(driven_sums(model)),
+            tuple(np.flatnonzero(model.actuator_actnum).tolist()),
+            joints_of(tied_sums(model)),
             tuple(np.flatnonzero(model.jnt_limited).tolist()),
             tuple(np.flatnonzero(model.dof_frictionloss).tolist()),
             Integrator(model.opt.integrator),
@@ -59,6 +64,8 @@ class Numbers(NamedTuple):
     geoms: Geoms
     passive: Passive
     motors: Motors
+    filters: Filters
+    ties: Ties
     fluid: Fluid | None
     limits: Limits
     friction_loss: FrictionLoss
@@ -82,6 +89,8 @@ class Numbers(NamedTuple):
             Geoms.of(model, candidates, links),
             Passive.of(model),
             Motors.of(model),
+            Filters.of(model),
+            Ties.of(model),
             Fluid.of(model) if structure.in_fluid else None,
             Limits.of(model),
             FrictionLoss.of(model),

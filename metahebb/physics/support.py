@@ -13,6 +13,7 @@ import numpy as np
 
 from metahebb.physics.collision import BOX, CAPSULE, PLANE, SPHERE, candidate_pairs
 from metahebb.physics.constraints import hardness
+from metahebb.physics.couplings import driven_sums
 from metahebb.physics.links import Joint
 from metahebb.physics.robot import Integrator
 from metahebb.physics.tracing import Array
@@ -23,6 +24,8 @@ MOST_DOFS, MOST_LINKS, MOST_PAIRS = 40, 100, 1000
 MOST_HARDNESS = 3e4
 # Of the mass matrix: the largest product of its diagonal and its inverse's. The Humanoid has 100.
 MOST_CONDITION = 5e3
+
+_Drive, _Lag, _Tie = mujoco.mjtTrn, mujoco.mjtDyn, mujoco.mjtEq
 
 # Arrays that the kernel reads, that are checked below, or that cannot affect the motion.
 _KNOWN = {
@@ -35,9 +38,10 @@ _KNOWN = {
     "simplenum solimp solref treeid",
     "geom": "aabb bodyid castshadow conaffinity condim contype dataid friction gap group margin "
     "matid pos priority quat rbound rgba sameframe size solimp solref type user",
-    "actuator": "acc0 biasprm biastype ctrladr ctrllimited ctrlrange ctrlspec dynprm "
-    "forcelimited forcerange gainprm gear group length0 lengthrange outadr trnid user",
-    # With no limit, spring, damper, friction, armature or motor, a tendon only measures a length.
+    "actuator": "acc0 actadr actnum biasprm biastype ctrladr ctrllimited ctrlrange ctrlspec dynprm "
+    "dyntype forcelimited forcerange gainprm gear group length0 lengthrange outadr trnid trntype "
+    "user",
+    # With no limit, spring, damper, friction or armature, a tendon only measures a length.
     "tendon": "adr group invweight0 length0 lengthspring margin matid num range rgba solimp_fri "
     "solimp_lim solref_fri solref_lim treeid treenum type user width",
     "opt": "ccd_iterations ccd_tolerance density disableflags enableflags gravity impratio "
@@ -53,17 +57,14 @@ _PLAIN = """
 </mujoco>
 """
 _ABSENT = {
-    "neq": "an equality constraint",
     "npair": "an explicit contact pair",
     "nflex": "a flex",
     "nplugin": "a plugin",
     "nmocap": "a mocap body",
-    "na": "an actuator with its own dynamics",
 }
 _PLAINLY = {
     "cone": "elliptic friction cones",
     "noslip_iterations": "the noslip solver",
-    "actuator_trntype": "an actuator that is not on a joint",
     "actuator_gaintype": "an actuator that is neither a motor nor a servo",
     "body_gravcomp": "gravity compensation",
     "geom_fluid": "the ellipsoid model of fluid",
@@ -77,7 +78,7 @@ _HARMLESS_FLAGS = {
 
 def unsupported(model: mujoco.MjModel) -> str | None:
     """Why the kernel cannot simulate this model, such as "it has a ball joint"; or None."""
-    checks = _parts, _settings, _options, _joints, _motors, _contacts
+    checks = _parts, _settings, _options, _joints, _motors, _equalities, _contacts
     return next((reason for check in checks for reason in check(model)), None)
 
 
@@ -165,8 +166,36 @@ def _softness(solref: Array, solimp: Array) -> Iterator[str]:
 def _motors(model: mujoco.MjModel) -> Iterator[str]:
     if (model.actuator_biastype > mujoco.mjtBias.mjBIAS_AFFINE.value).any():
         yield f"it uses {_PLAINLY['actuator_gaintype']}"
-    if (model.jnt_type[model.actuator_trnid[:, 0]] == Joint.FREE).any():
+    on_tendon = model.actuator_trntype == _Drive.mjTRN_TENDON.value
+    if (model.actuator_trntype[~on_tendon] != _Drive.mjTRN_JOINT.value).any():
+        yield "it has an actuator that is not on a joint or a tendon"
+    yield from _fixed(model, model.actuator_trnid[on_tendon, 0])
+    if any(model.jnt_type[joint] == Joint.FREE for own in driven_sums(model) for joint, _ in own):
         yield "it has an actuator on its free joint"
+    integrator = model.opt.integrator
+    if integrator == Integrator.IMPLICITFAST and model.actuator_biasprm[on_tendon, 2].any():
+        yield "it has a damped servo on a tendon, under implicitfast"
+    filters = np.isin(model.actuator_dyntype, [_Lag.mjDYN_FILTER, _Lag.mjDYN_FILTEREXACT])
+    if model.actuator_dyntype[~filters].any() or (model.actuator_actnum != filters).any():
+        yield "it has an actuator whose own dynamics are more than a filter"
+    if model.na and integrator == Integrator.RK4:
+        yield "it has an actuator with its own dynamics, under RK4"
+
+
+def _equalities(model: mujoco.MjModel) -> Iterator[str]:
+    of_tendons = model.eq_type == _Tie.mjEQ_TENDON.value
+    if (model.eq_type[~of_tendons] != _Tie.mjEQ_JOINT.value).any():
+        yield "it has an equality constraint that is not between joints or tendons"
+    if model.eq_data[:, 2:5].any() or not model.eq_active0.all():
+        yield "it has an equality constraint that is not linear, or not active"
+    tendons = np.append(model.eq_obj1id[of_tendons], model.eq_obj2id[of_tendons])
+    yield from _fixed(model, tendons[tendons >= 0])
+    yield from _softness(model.eq_solref, model.eq_solimp)
+
+
+def _fixed(model: mujoco.MjModel, tendons: Array) -> Iterator[str]:
+    if (model.wrap_type[model.tendon_adr[tendons]] != mujoco.mjtWrap.mjWRAP_JOINT.value).any():
+        yield "it has a spatial tendon that exerts force"
 
 
 def _contacts(model: mujoco.MjModel) -> Iterator[str]:

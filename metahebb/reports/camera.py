@@ -14,6 +14,7 @@ from PIL import Image, ImageOps
 from metahebb.bodies.drawing import stretched_meshes
 from metahebb.errors import InputError, RunError
 from metahebb.tasks.models import mujoco_model
+from metahebb.tasks.walking.env import WalkEnv
 
 _BACKENDS = {"linux": ("egl", "osmesa", "glfw"), "darwin": ("cgl",)}.get(sys.platform, ("glfw",))
 
@@ -51,7 +52,8 @@ class _Stage:
         # These cost most of a frame where OpenGL runs in software.
         for effect in (mujoco.mjtRndFlag.mjRND_SHADOW, mujoco.mjtRndFlag.mjRND_REFLECTION):
             self._scene.flags[effect] = False
-        self._robot = int(model.jnt_bodyid[0]) if model.njnt else 0
+        first = int(model.jnt_bodyid[0]) if model.njnt else 0
+        self._robot = env.robot.root.trunk if isinstance(env, WalkEnv) else first
         parts = model.body_rootid[model.geom_bodyid] == model.body_rootid[self._robot]
         offsets = env.data.geom_xpos[parts] - env.data.subtree_com[self._robot]
         reach = (np.linalg.norm(offsets, axis=1) + model.geom_rbound[parts]).max(initial=0.1)

@@ -19,6 +19,7 @@ from metahebb.system.model_files import is_model, model_files
 from metahebb.system.places import import_root, is_code, origin, working_folder
 from metahebb.system.privacy import seems_private
 from metahebb.system.reads import watching
+from metahebb.tasks.isolation import STOCK
 
 MOST_COPIED_BYTES = 2**30
 
@@ -29,11 +30,11 @@ def named_paths(config: Config) -> list[Path]:
 
 
 def is_self_contained(config: Config) -> bool:
-    """Whether it runs only Gymnasium's code, which reads nothing but the models it is given."""
+    """Whether it runs only stock code, which reads nothing but the models it is given."""
     task, spec = config.task, gym.registry.get(config.task.env)
     return (
         spec is not None
-        and str(spec.entry_point).startswith("gymnasium.")
+        and str(spec.entry_point).startswith(STOCK)
         and not (config.policy.rule or task.files or any(":" in w.name for w in task.wrappers))
         and all(map(is_model, named_paths(config)))
     )

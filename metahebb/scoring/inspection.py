@@ -27,7 +27,7 @@ from metahebb.system.watchdog import watchdog
 from metahebb.tasks.envs import EnvMaker, is_bare
 from metahebb.tasks.facts import MOST_LANES, EnvFacts
 from metahebb.tasks.isolation import is_stock, remembers
-from metahebb.tasks.locomotion import Locomotion
+from metahebb.tasks.locomotion import terms_of
 from metahebb.tasks.models import mujoco_model
 from metahebb.tasks.robots import check_robot
 
@@ -113,7 +113,7 @@ def _look_at_first(make: EnvMaker, first: Body, alike: dict[str, Body]) -> _Look
             tuple(Path(f).resolve() for f in mujoco.mju_getXMLDependencies(path)) if path else (),
             is_stock(make.task, env),
             remembers(env),
-            is_bare(make.task, env) and Locomotion.of(env) is not None,
+            is_bare(make.task, env) and terms_of(env) is not None,
             motors_of(env),
         )
 

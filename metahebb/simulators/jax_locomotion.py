@@ -1,5 +1,6 @@
-"""The six v5 locomotion tasks, over any physics that runs in JAX."""
+"""The locomotion tasks, over any physics that runs in JAX."""
 
+import functools
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -40,6 +41,9 @@ class JaxLocomotion[Model, Physics](JaxSimulator[First[Physics], World[Model], S
     ) -> None:
         self._starts, self._rewarded = Starts(make), rewarded
         self._fields = self._starts.task.fields(rewarded)
+        self._masses = functools.lru_cache(maxsize=256)(
+            lambda edits: self._starts.model(edits).body_mass.copy()
+        )
 
     @abstractmethod
     def _model(self, edits: Edits) -> Model: ...
@@ -49,7 +53,7 @@ class JaxLocomotion[Model, Physics](JaxSimulator[First[Physics], World[Model], S
 
     @abstractmethod
     def _advance(
-        self, physics: Physics, model: Model, action: jax.Array, live: jax.Array
+        self, physics: Physics, model: Model, ctrl: jax.Array, live: jax.Array
     ) -> tuple[Physics, dict[str, jax.Array]]:
         """One step of the env. Also returns `_fields`, as MjData has them after it."""
 
@@ -58,10 +62,10 @@ class JaxLocomotion[Model, Physics](JaxSimulator[First[Physics], World[Model], S
 
     def _first(self, edits: Edits, seed: int) -> First[Physics]:
         start = self._starts.start(edits, seed)
-        return State(self._at_rest(start), start.landmarks, start.qpos[0]), start.observation
+        return State(self._at_rest(start), start.landmarks, start.position), start.observation
 
     def world(self, edits: Edits) -> World[Model]:
-        return World(self._model(edits), self._starts.model(edits).body_mass)
+        return World(self._model(edits), self._masses(edits))
 
     def reset(self, start: First[Physics]) -> tuple[State[Physics], jax.Array]:
         return start[0], jnp.asarray(start[1])  # the stock env's own reset has done the work
@@ -69,7 +73,8 @@ class JaxLocomotion[Model, Physics](JaxSimulator[First[Physics], World[Model], S
     def step(
         self, state: State[Physics], world: World[Model], action: jax.Array, live: jax.Array
     ) -> tuple[State[Physics], Transition]:
-        physics, arrays = self._advance(state.physics, world.model, action, live)
+        ctrl = jax.vmap(self._starts.task.controls, -1, -1)(action)
+        physics, arrays = self._advance(state.physics, world.model, ctrl, live)
         landmarks, transition = jax.vmap(self._judge, -1, -1)(
             arrays | {"body_mass": jnp.asarray(world.masses)},
             jnp.asarray(state.landmarks),
@@ -89,7 +94,7 @@ class JaxLocomotion[Model, Physics](JaxSimulator[First[Physics], World[Model], S
         return landmarks, Transition(
             task.observation(arrays, jnp),
             reward,
-            arrays["qpos"][0] - origin,
+            task.position(arrays) - origin,
             self._starts.unearned * healthy,
             task.terminated(healthy),
             ~(jnp.abs(arrays["qvel"]) < BLOW_UP_SPEED).all(),

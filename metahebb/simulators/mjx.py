@@ -1,4 +1,4 @@
-"""The six v5 locomotion tasks in MJX, on JAX's default device. Importing it needs the gpu extra."""
+"""The locomotion tasks in MJX, on JAX's default device. Importing it needs the gpu extra."""
 
 import contextlib
 import copy
@@ -75,10 +75,10 @@ class MjxSimulator(JaxLocomotion[mjx.Model, mjx.Data]):
         return jax.tree.unflatten(jax.tree.structure(self._plain), leaves)
 
     def _at_rest(self, start: Start) -> mjx.Data:
-        return self._blank.replace(qpos=start.qpos, qvel=start.qvel)
+        return self._blank.replace(qpos=start.qpos, qvel=start.qvel, act=start.act)
 
     def _advance(
-        self, physics: mjx.Data, model: mjx.Model, action: jax.Array, live: jax.Array
+        self, physics: mjx.Data, model: mjx.Model, ctrl: jax.Array, live: jax.Array
     ) -> tuple[mjx.Data, dict[str, jax.Array]]:
         def one(
             data: mjx.Data, model: mjx.Model, ctrl: jax.Array
@@ -92,7 +92,7 @@ class MjxSimulator(JaxLocomotion[mjx.Model, mjx.Data]):
         # MJX takes no collision function but from this table, which it reads as it is traced.
         ours = {(mjx.GeomType.PLANE, mjx.GeomType.CAPSULE): _PlaneCapsule()}
         with mock.patch.dict(collision_driver._COLLISION_FUNC, ours):
-            return jax.vmap(one, -1, -1)(physics, model, action)
+            return jax.vmap(one, -1, -1)(physics, model, ctrl)
 
 
 class _PlaneCapsule:

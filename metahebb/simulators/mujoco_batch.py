@@ -1,4 +1,4 @@
-"""The six v5 locomotion tasks on MuJoCo, with all lanes stepped and scored at once."""
+"""The locomotion tasks on MuJoCo, with all lanes stepped and scored at once."""
 
 import math
 from contextlib import closing
@@ -48,7 +48,7 @@ class MujocoSimulator(HostSimulator):
         self.set_edits(lane, edits)
         self.stepper.set_state(lane, start.state)
         self.observation[lane] = start.observation
-        self._landmarks[lane], self._origin[lane] = start.landmarks, start.qpos[0]
+        self._landmarks[lane], self._origin[lane] = start.landmarks, start.position
         self.reward[lane] = self._total[lane] = self._alive[lane] = 0
 
     def set_edits(self, lane: int, edits: Edits) -> None:
@@ -58,7 +58,7 @@ class MujocoSimulator(HostSimulator):
 
     def step(self, lanes: np.ndarray, actions: np.ndarray) -> list[int]:
         task, arrays = self._task, self._arrays
-        self.stepper.step(lanes, actions)
+        self.stepper.step(lanes, task.controls(actions))
         self.observation = task.observation(arrays)
         healthy = task.healthy(arrays)
         if self._rewarded:
@@ -76,7 +76,7 @@ class MujocoSimulator(HostSimulator):
         stable = abs(self._arrays["qvel"][lane]).max() < BLOW_UP_SPEED
         return Totals(
             self._total[lane] if self._rewarded else math.nan,
-            self._arrays["qpos"][lane, 0] - self._origin[lane],
+            self._task.position(self._arrays)[lane] - self._origin[lane],
             self._starts.unearned * self._alive[lane],
             not stable or any(self.stepper.warnings[lane]),
         )

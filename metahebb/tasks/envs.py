@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import mujoco
 
 from metahebb.config import FROM_PYTHON, TaskConfig
 from metahebb.config.specs import PRESETS
+from metahebb.config.task import WALK
 from metahebb.errors import InputError, unknown
 from metahebb.system.extras import missing_extra
 from metahebb.system.imports import imported_together, load_object, split_reference
@@ -27,6 +29,8 @@ from metahebb.tasks.isolation import (
 )
 from metahebb.tasks.models import read_model, use_fast_physics
 from metahebb.tasks.robots import refuse_urdf
+from metahebb.tasks.walking.env import WalkEnv
+from metahebb.tasks.walking.timesteps import fewest_substeps
 from metahebb.tasks.working_folder import InFolder
 
 type EnvFactory = Callable[..., gym.Env]
@@ -71,7 +75,7 @@ class EnvMaker:
         if (model := str(kwargs.get("xml_file", ""))) not in self._models:
             if self.task.env in gym.registry:
                 refuse_urdf(model)
-            if Path(model).is_absolute():
+            if Path(model).is_absolute() and self.task.env != WALK:
                 read_model(model)
             self._models.add(model)
         try:
@@ -89,8 +93,17 @@ class EnvMaker:
         for (wrapper, arguments), config in zip(self._wrappers, self.task.wrappers, strict=True):
             env = construct(functools.partial(wrapper, env), config.name, **arguments)
         if self.task.physics == "fast":
-            use_fast_physics(env, self.task.substeps)
+            _use_fast_physics(env, self.task.substeps)
         return InFolder(env, self._folder) if self._folder else env
+
+
+def _use_fast_physics(env: gym.Env, substeps: int | None) -> None:
+    inner = env.unwrapped
+    if not isinstance(inner, WalkEnv):
+        use_fast_physics(env, substeps)
+    elif substeps := substeps or fewest_substeps(inner):
+        inner.model.opt.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        use_fast_physics(env, substeps)
 
 
 def _factory(name: str, given: EnvFactory | None) -> EnvFactory:

@@ -16,6 +16,8 @@ import numpy as np
 
 from metahebb.config import TaskConfig
 
+# The modules whose envs are known to share nothing, and to read no file but their model's.
+STOCK = "gymnasium.envs.", "gymnasium.wrappers", "metahebb.tasks.walking"
 # Gymnasium's wrappers that carry nothing from one episode to the next.
 _FORGETFUL = (
     gym.wrappers.DelayObservation,
@@ -39,14 +41,14 @@ def wrappers(env: gym.Env) -> list[gym.Wrapper]:
 
 
 def is_stock(task: TaskConfig, env: gym.Env) -> bool:
-    """Whether all of the code that built the env, and that runs it, is Gymnasium's."""
+    """Whether all of the code that built the env, and that runs it, is Gymnasium's or ours."""
     home, _, name = task.env.rpartition(":")
     if name in gym.registry and not home.lower().endswith(".py"):
         entry = gym.registry[name].entry_point
         home = entry if isinstance(entry, str) else getattr(entry, "__module__", "")
     homes = [home, *(type(layer).__module__ for layer in (*wrappers(env), env.unwrapped))]
     homes += [wrapper.name for wrapper in task.wrappers if ":" in wrapper.name]
-    return all(home.startswith(("gymnasium.envs.", "gymnasium.wrappers")) for home in homes)
+    return all(home.startswith(STOCK) for home in homes)
 
 
 def remembers(env: gym.Env) -> bool:

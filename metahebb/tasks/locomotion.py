@@ -4,7 +4,6 @@ They take MuJoCo's arrays by name, for one lane or with a row for each, from Num
 """
 
 import inspect
-from collections.abc import Mapping
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -12,8 +11,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-type Array = Any  # from NumPy or from JAX, whose operators agree
-type Arrays = Mapping[str, Array]
+from metahebb.tasks.walking.env import WalkEnv
+from metahebb.tasks.walking.terms import Array, Arrays, Walking
 
 # For each task: how many leading positions its observation leaves out.
 _HIDDEN_POSITIONS = {
@@ -54,6 +53,17 @@ class Locomotion:
         extras = tuple(x for x in _EXTRAS if options.get(f"include_{x}_in_observation"))
         main_body = inner.model.body(options.get("main_body", 0)).id
         return Locomotion(name, options, extras, main_body, inner.dt)
+
+    @property
+    def alive_bonus(self) -> float:
+        return self.options.get("healthy_reward", 0.0)
+
+    def controls(self, action: Array) -> Array:
+        return action
+
+    def position(self, arrays: Arrays) -> Array:
+        """Along x."""
+        return arrays["qpos"][..., 0].copy()
 
     def fields(self, rewarded: bool) -> list[str]:
         """The arrays of MjData that the functions read. `reward` needs more than the others."""
@@ -129,6 +139,12 @@ class Locomotion:
             return arrays["cfrc_ext"]
         low, high = self.options["contact_force_range"]
         return xp.minimum(xp.maximum(arrays["cfrc_ext"], low), high)
+
+
+def terms_of(env: gym.Env) -> Locomotion | Walking | None:
+    """What a simulator needs in order to do without the env's own `step`, if it can."""
+    inner = env.unwrapped
+    return inner.terms if type(inner) is WalkEnv else Locomotion.of(env)
 
 
 def _inside(values: Array, bounds: tuple[float, float]) -> Array:

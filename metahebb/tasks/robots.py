@@ -17,7 +17,8 @@ _TRAVELLING = {"Ant": 3, "HalfCheetah": 1, "Hopper": 3, "Humanoid": 3, "Swimmer"
 def refuse_urdf(name: str) -> None:
     if name.lower().endswith((".urdf", ".xacro")):
         raise InputError(
-            f"{name} is URDF; convert it to MJCF, and give it a floor, a free joint and actuators"
+            f"{name} is URDF; convert it to MJCF with mujoco.MjSpec, adding a free joint and "
+            'actuators, as "From URDF" in docs/robots.md shows'
         )
 
 

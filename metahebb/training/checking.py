@@ -7,20 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from metahebb.bodies.schedule import blinded
+from metahebb.bodies.schedule import blinded, sample
 from metahebb.bodies.wiring import draw, wiring
 from metahebb.config.specs import Spec
 from metahebb.parallel.workers import WORKER_BYTES, worker_count
+from metahebb.physics.approximation import Approximation
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.plan import Plan
 from metahebb.rollout.runner import EpisodeRunner
 from metahebb.scoring.twins import TwinMaker
 from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
+from metahebb.simulators.kernel import KernelSimulator
 from metahebb.simulators.trials import trial_episode
 from metahebb.simulators.twin import Twin
 from metahebb.spaces.normalisation import Normaliser
 from metahebb.tasks.envs import EnvMaker
 from metahebb.tasks.guards import simulating
+from metahebb.tasks.models import mujoco_model
+from metahebb.tasks.walking.env import WalkEnv
+from metahebb.tasks.walking.summary import Summary, summary
 from metahebb.training.lifecycle import configure
 from metahebb.training.planning import make_plan
 from metahebb.training.strategies import search_bytes, strategy_for
@@ -35,7 +40,7 @@ def check(spec: Spec, *, rule: Rule | None = None, **settings: Any) -> dict[str,
     plan = make_plan(config, spec if callable(spec) else None, rule)
     genes, spaces = plan.policy.layout.size, plan.spaces
     with simulating(config.task.timeout):
-        behaviour = _behaviour(plan)
+        behaviour, model = _behaviour(plan), _model(plan)
     return {
         "env": config.task.env,
         "observation_space": str(spaces.observation),
@@ -55,7 +60,27 @@ def check(spec: Spec, *, rule: Rule | None = None, **settings: Any) -> dict[str,
         "side_by_side": plan.facts.most_lanes > 1,
         "rebuilt_each_episode": plan.facts.fresh,
         **behaviour,
+        **model,
     }
+
+
+def _model(plan: Plan) -> dict[str, Any]:
+    """What the walking task read from the robot's file, and what `fast` physics changes in it."""
+    task = plan.config.task
+    robot: Summary | None = None
+    changes: list[str] = []
+    if plan.facts.models and not plan.facts.twinned:
+        make, kwargs = EnvMaker(task, plan.env), sample(next(iter(task.seen.values())), 0).kwargs
+        with make.for_scoring()(**kwargs) as env:
+            if isinstance(env.unwrapped, WalkEnv):
+                robot = summary(env.unwrapped)
+        if task.physics == "fast":
+            with make(**kwargs) as env:
+                if model := mujoco_model(env):
+                    changes = [f"timesteps of {1000 * model.opt.timestep:.3g} ms"]
+                if model and plan.simulator is KernelSimulator:
+                    changes += Approximation(model).changes
+    return {"robot": robot, "fast_physics": changes}
 
 
 def _behaviour(plan: Plan) -> dict[str, Any]:

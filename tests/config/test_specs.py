@@ -111,8 +111,10 @@ def test_any_override_is_refused_or_survives_a_round_trip(overrides):
             assert to_toml(portable(load_config(write(text)), Path.cwd())) == text
 
 
-def test_a_robot_runs_as_ant_unless_told():
-    assert load_config(write("task.kwargs.xml_file = 'r.xml'")).task.env == "Ant-v5"
+def test_a_robot_walks_unless_told():
+    assert load_config(write("task.kwargs.xml_file = 'r.xml'")).task.env == "metahebb/Walk-v0"
+    task = load_config("r.xml", {"task": {"kwargs": {"healthy_z_range": [0, 1]}}}).task
+    assert (task.env, task.kwargs["include_cfrc_ext_in_observation"]) == ("Ant-v5", False)
     task = load_config("r.xml", {"task": {"env": "Hopper-v5"}}).task
     assert (task.env, list(task.kwargs)) == ("Hopper-v5", ["xml_file"])
 

@@ -122,6 +122,7 @@ def states(model):
         result.append(now := mujoco.MjData(model))
         now.qpos = (data.qpos + rng.uniform(-1e-3, 1e-3, model.nq)).astype(np.float32)
         now.qvel, now.ctrl = data.qvel.astype(np.float32), data.ctrl
+        now.act = data.act.astype(np.float32)
         mujoco.mj_forward(model, now)
     assert not data.warning.number.any()
     return result
@@ -173,7 +174,7 @@ def run_traced(function, inputs, outputs):
 
 def advance(kernel, model, datas):
     """The kernel's state one step after each of these."""
-    state = kernel.state(columns(datas, "qpos"), columns(datas, "qvel"))
+    state = kernel.state(*(columns(datas, name) for name in ("qpos", "qvel", "act")))
     parameters = np.tile(kernel.parameters(model)[:, None], len(datas))
     live = np.ones(len(datas), bool)
     return np.asarray(kernel.step(state, columns(datas, "ctrl"), parameters, live))

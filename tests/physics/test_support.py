@@ -25,6 +25,10 @@ def actuator(text):
     return {"top": f"<actuator><{text}/></actuator>"}
 
 
+def equality(text):
+    return {"top": f"<equality><{text}/></equality>"}
+
+
 def tendon(attributes):
     return {"top": f'<tendon><fixed {attributes}><joint joint="hip" coef="1"/></fixed></tendon>'}
 
@@ -51,9 +55,20 @@ def test_what_has_no_effect_is_accepted(parts):
     assert unsupported(robot(**parts)) is None
 
 
+FILTER = 'general joint="hip" dyntype="filter"'
+SPATIAL = {
+    "top": '<tendon><spatial name="t"><site site="site"/><site site="toe"/></spatial></tendon>',
+    "link": '<site name="toe" pos="1 0 0"/>',
+}
 REFUSED = [
     ("ball joint", {"joint": 'type="ball"'}),
-    ("equality", {"top": '<equality><joint joint1="hip" joint2="knee"/></equality>'}),
+    ("not between joints", equality('connect body1="torso" anchor="0 0 0"')),
+    ("not linear", equality('joint joint1="hip" joint2="knee" polycoef="0 1 1"')),
+    ("not active", equality('joint joint1="hip" active="false"')),
+    ("spatial tendon", SPATIAL | {"top": SPATIAL["top"] + actuator('motor tendon="t"')["top"]}),
+    ("spatial tendon", SPATIAL | {"top": SPATIAL["top"] + equality('tendon tendon1="t"')["top"]}),
+    ("under RK4", {"top": option('integrator="RK4"')["top"] + actuator(FILTER)["top"]}),
+    ("actuator_actearly", actuator(f'{FILTER} actearly="true"')),
     ("explicit contact pair", {"top": '<contact><pair geom1="floor" geom2="foot"/></contact>'}),
     ("mocap", {"world": '<body mocap="true"/>'}),
     ("move separately", {"world": '<body><freejoint/><geom size="1"/></body>'}),
@@ -79,7 +94,7 @@ REFUSED = [
     ("tendon_stiffness", tendon('stiffness="1"')),
     ("tendon_limited", tendon('range="0 1"')),
     ("tendon_armature", tendon('armature="1"')),
-    ("own dynamics", actuator('general joint="hip" dyntype="filter"')),
+    ("own dynamics", actuator('general joint="hip" dyntype="integrator"')),
     ("not on a joint", actuator('motor site="site"')),
     ("neither a motor nor a servo", actuator('damper joint="hip" ctrlrange="0 1"')),
     ("on its free joint", actuator('motor joint="root"')),

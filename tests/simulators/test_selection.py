@@ -42,7 +42,7 @@ def test_an_env_without_it_loses_nothing_and_mujoco_can_be_asked_for():
 
 
 def test_a_feature_that_it_lacks_is_named():
-    tied = '<equality><joint joint1="leg_joint" joint2="thigh_joint"/></equality></mujoco>'
+    tied = '<equality><connect body1="leg" body2="torso" anchor="0 0 0"/></equality></mujoco>'
     Path("tied.xml").write_text(HOPPER.read_text().replace("</mujoco>", tied))
     name, reason = chosen("hopper", kwargs={"xml_file": "tied.xml"})
     assert name == "mujoco" and "equality" in reason

@@ -36,7 +36,7 @@ def test_a_model_that_would_be_measured_wrongly_is_refused(parts, env, message):
 
 
 def test_a_robot_that_comes_first_is_taken():
-    assert plan_for(robot(after=CRATE)).spaces.outputs == 1
+    assert plan_for(robot(after=CRATE), task={"env": "Ant-v5"}).spaces.outputs == 1
     assert plan_for(robot(root=X + Z), task={"env": "HalfCheetah-v5"}).spaces.outputs == 1
 
 

@@ -1,0 +1,1 @@
+"""Other people's robots, trained from their files alone."""

@@ -1,0 +1,42 @@
+import pytest
+
+from metahebb.errors import InputError
+from tests.tasks.walking.models import CRATE, FLOOR, X, Y, walker
+
+WALL = '<geom name="wall" type="box" size=".1 1 1" pos="5 0 0"/>'
+STAGE = '<geom type="box" size="9 9 .5" pos="0 0 1"/>'
+
+
+@pytest.mark.parametrize(
+    ("world", "scenery", "level", "left_out"),
+    [
+        ("", False, 0, ()),
+        (FLOOR + CRATE + WALL, False, -2, ("wall", "crate")),
+        (FLOOR + CRATE + WALL, True, -2, ()),
+        (STAGE, False, 0, ("geom 0",)),
+        (STAGE, True, 1.5, ()),
+    ],
+)
+def test_the_robot_stands_on_its_floor(world, scenery, level, left_out):
+    env = walker({"world": world}, scenery=scenery)
+    env.reset(seed=0)
+    assert env.data.body("trunk").xpos[2] == pytest.approx(level + 0.35, abs=0.005)
+    assert env.robot.scene.left_out == left_out
+    assert env.model.ntree == 1 + (scenery and CRATE in world)
+
+
+def test_a_robot_that_cannot_fall_gets_no_floor():
+    env = walker({"root": X + Y})
+    assert env.model.ngeom == 5 and env.terms.min_height == float("-inf")
+
+
+@pytest.mark.parametrize(
+    ("top", "message"),
+    [
+        ('<default><geom contype="0" conaffinity="0"/></default>', "fall for ever"),
+        ('<option gravity="0 -9.8 0"/>', "down the z axis"),
+    ],
+)
+def test_a_world_with_nothing_to_stand_on_is_refused(top, message):
+    with pytest.raises(InputError, match=message):
+        walker({"top": top})
