@@ -14,15 +14,19 @@ if TYPE_CHECKING:
     from metahebb.reports.video import render as render
     from metahebb.runs.agent import Agent as Agent
     from metahebb.runs.agent import load as load
+    from metahebb.runs.exporting import export as export
     from metahebb.runs.folder import Run as Run
     from metahebb.scoring.evaluation import evaluate as evaluate
     from metahebb.scoring.recording import record as record
+    from metahebb.scoring.sources import make_env as make_env
     from metahebb.studies.rescoring import evaluate_study as evaluate_study
+    from metahebb.studies.rows import rows as rows
     from metahebb.studies.running import study as study
     from metahebb.tasks.jax_env import JaxEnv as JaxEnv
     from metahebb.training.checking import check as check
     from metahebb.training.lifecycle import resume as resume
     from metahebb.training.lifecycle import train as train
+    from metahebb.training.problem import Problem as Problem
 
 # Imported on first use, so that `--help` and a starting worker do not wait for JAX.
 _HOMES = {
@@ -31,17 +35,21 @@ _HOMES = {
     "InputError": "errors",
     "JaxEnv": "tasks.jax_env",
     "Probe": "config.probe",
+    "Problem": "training.problem",
     "Rule": "policy.plasticity",
     "Run": "runs.folder",
     "RunError": "errors",
     "check": "training.checking",
     "evaluate": "scoring.evaluation",
     "evaluate_study": "studies.rescoring",
+    "export": "runs.exporting",
     "load": "runs.agent",
+    "make_env": "scoring.sources",
     "record": "scoring.recording",
     "render": "reports.video",
     "report": "reports.page",
     "resume": "training.lifecycle",
+    "rows": "studies.rows",
     "study": "studies.running",
     "sweep": "reports.sweeps",
     "train": "training.lifecycle",

@@ -31,6 +31,9 @@ def _run(name: Command, options: dict[str, Any]) -> None:
             metahebb.resume(**options)
         case "study":
             metahebb.study(**options)
+        case "eval" if (file := options.pop("csv")) is not None:
+            del options["json"]
+            printing.episodes(file, lambda: _evaluate(options))
         case "eval" if options.pop("json"):
             with divert_stdout() as out:
                 out.write(f"{json.dumps(_evaluate(options), indent=2)}\n".encode())
@@ -40,6 +43,8 @@ def _run(name: Command, options: dict[str, Any]) -> None:
             metahebb.sweep(**options)
         case "render":
             display.say(f"Wrote {metahebb.render(**options)}")
+        case "export":
+            display.say(f"Wrote {metahebb.export(**options)}")
         case "report":
             display.say(f"Wrote {metahebb.report(*options.pop('folders'), **options)}")
         case "check":

@@ -13,7 +13,17 @@ from metahebb.config.validation import choices
 from metahebb.errors import InputError, unknown
 
 type Command = Literal[
-    "train", "resume", "eval", "render", "report", "study", "sweep", "demo", "list", "check"
+    "train",
+    "resume",
+    "eval",
+    "render",
+    "export",
+    "report",
+    "study",
+    "sweep",
+    "demo",
+    "list",
+    "check",
 ]
 
 _SPEC = "a preset, a TOML or MJCF file, a Gymnasium id, or file.py:ClassOrFactory"
@@ -63,6 +73,7 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
     resume = command("resume", "continue or extend a run", "RUN")
     evaluate = command("eval", "score an agent or a study, in the stock env", "AGENT_OR_STUDY")
     render = command("render", "film an agent, with its weights beside it", "AGENT")
+    export = command("export", "write an agent for use without metahebb", "AGENT --out FILE")
     report = command("report", "write an HTML page about runs or a study", "RUN_OR_STUDY ...")
     study = command("study", "run arms × seeds, and compare the arms", "FILE.toml")
     sweep = command(
@@ -88,6 +99,9 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
         parser.add_argument("agent", metavar="AGENT_OR_STUDY", help=f"a study folder, {_AGENT}")
         parser.add_argument("--episodes", type=int, metavar="N", help="for each body")
     _add_doses(sweep)
+    export.add_argument("agent", metavar="AGENT", help=_AGENT)
+    export.add_argument("--out", metavar="FILE", required=True, help="such as agent.jax")
+    export.add_argument("--spec", dest="env", metavar="SPEC", help="one that names its rule")
     for parser in (evaluate, render):
         parser.add_argument(
             "--bodies", nargs="+", metavar="NAME", help="bodies, TOML files of new ones, or `auto`"
@@ -96,7 +110,11 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
         parser.add_argument("--seed", type=int, default=0, help="of the first episode")
         parser.add_argument("--spec", dest="env", metavar="SPEC", help="the env and rule to use")
         add_flags(parser.add_argument_group("probes"), settings(Probe, "probe."))
-    evaluate.add_argument("--json", action="store_true", help="print only JSON")
+    formats = evaluate.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print only JSON")
+    formats.add_argument(
+        "--csv", nargs="?", const="-", metavar="FILE", help="a row an episode (default: print them)"
+    )
     render.add_argument("--out", metavar="FILE", help="an .mp4 or .gif (default: video.mp4)")
     render.add_argument("--size", type=int, default=320, help="of each view, in pixels")
     report.add_argument("folders", nargs="+", metavar="RUN_OR_STUDY")

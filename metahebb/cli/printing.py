@@ -1,15 +1,21 @@
-"""What `demo`, `list` and `check` print."""
+"""What `demo`, `list`, `check` and `eval --csv` print."""
 
 import statistics
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+import metahebb
 from metahebb.config import Config
 from metahebb.config.schema import settings
 from metahebb.config.specs import PRESETS
 from metahebb.config.validation import choices
+from metahebb.errors import InputError, printable
 from metahebb.output.display import say, scores, table
-from metahebb.output.tables import number
+from metahebb.output.tables import number, to_csv
 from metahebb.runs.folder import Evaluation
+from metahebb.system.files import write_text
+from metahebb.system.streams import divert_stdout
 from metahebb.tasks.walking.summary import Summary
 
 
@@ -27,6 +33,21 @@ def evaluation(found: Any) -> None:
     table(found["bodies"], (0, 1))
     table(found["table"])
     say(found["caption"])
+
+
+def episodes(file: str, evaluate: Callable[[], Any]) -> None:
+    """Evaluate, and write the episodes to a file or, for "-", in place of all other output."""
+    if file == "-":
+        with divert_stdout() as out:
+            out.write(printable(to_csv(metahebb.rows(evaluate()))).encode())
+        return
+    if (path := Path(file)).suffix.lower() != ".csv" or path.is_dir():
+        raise InputError(f"{path} should be a file that ends in .csv")
+    found = evaluate()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(path, to_csv(metahebb.rows(found)))
+    evaluation(found)
+    say(f"Wrote {path}")
 
 
 def catalogue() -> None:

@@ -23,7 +23,9 @@ class Config:
     seed: Annotated[int, about("Decides everything random in the run.", ge=0, lt=2**32)] = 0
     generations: Annotated[int | None, about("Budget of generations.", ge=1, lt=2**63)] = None
     steps: Annotated[int | None, about("Budget of environment steps.", ge=1, lt=2**63)] = None
-    seconds: Annotated[float | None, about("Budget of wall time.", gt=0)] = None
+    seconds: Annotated[
+        float | None, about("Budget of time in training, without start-up.", gt=0)
+    ] = None
     start: Annotated[str | None, about("An agent whose genome the search starts from.")] = None
     score_every: Annotated[
         int, about("Generations between scores of the agent on the seen bodies; 0, never.", ge=0)

@@ -27,15 +27,12 @@ def progress(config: Config, start: tuple[int, int, float]) -> Iterator[Callable
         BarColumn(12), TextColumn("{task.description}"), console=screen, disable=not live
     )
     task = bar.add_task("starting", total=1)
-    began, printed = time.monotonic(), -float("inf")
-    recent: list[tuple[int, int, float]] = []
+    recent, printed = [start], -float("inf")
 
     def show(row: Row) -> None:
         nonlocal printed
         recent[:] = [*recent[-10:], (row["generation"], row["env_steps"], row["seconds"])]
         first, last = recent[0], recent[-1]
-        if len(recent) == 1:  # only this line's rate includes compiling
-            first = start[0], start[1], last[2] - (time.monotonic() - began)
         elapsed, done = max(last[2] - first[2], 1e-3), config.share_done(*last)
         left = max(0, 1 - done) * elapsed / max(done - config.share_done(*first), 1e-12)
         line = (

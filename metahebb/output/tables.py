@@ -87,6 +87,22 @@ def family_rows(evaluation: Evaluation) -> list[list[str]]:
     return rows if groups else []
 
 
+def episode_columns(episode: dict[str, Any]) -> dict[str, Any]:
+    return {"episode_seed" if key == "seed" else key: value for key, value in episode.items()}
+
+
+def episode_rows(bodies: dict[str, BodyScores]) -> list[dict[str, Any]]:
+    """An older run has no score for zero actions."""
+    return [
+        {"body": name, "split": body["split"]}
+        | ({"family": body["family"]} if "family" in body else {})
+        | episode_columns(episode)
+        | {f"zero_action_{k}": body.get("zero_action", {}).get(k) for k in ("return", "distance")}
+        for name, body in bodies.items()
+        for episode in body["episodes"]
+    ]
+
+
 def to_csv(rows: Sequence[dict[str, Any]]) -> str:
     """A row may lack some columns. A table in a cell is written as JSON."""
 

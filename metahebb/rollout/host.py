@@ -37,7 +37,7 @@ class HostRollout:
         self._sums = np.zeros((2, lanes.width, spaces.features))
         self._stages = [stages(trial.body) for trial in block.trials]
         blind = any(blinded(trial.body.edits) for trial in block.trials)
-        self._blind = np.zeros((lanes.width, spaces.size), bool) if blind else None
+        self.blind = np.zeros((lanes.width, spaces.size), bool) if blind else None
         self._wiring: Wiring[np.ndarray] | None = None
         if any(rewires(trial.body.edits) for trial in block.trials):
             self._wiring = Wiring(
@@ -76,7 +76,7 @@ class HostRollout:
         fences = [(fence.target, fence.limits) for fence in self._block.fences]
         (total, squares), live = self._sums, self._live()
         while self._living:
-            inputs, centred = step.sense(simulator.observation, self._blind, normaliser, features)
+            inputs, centred = step.sense(simulator.observation, self.blind, normaliser, features)
             total += centred
             squares += centred * centred
             outputs = lanes.step(inputs, simulator.reward)
@@ -136,8 +136,8 @@ class HostRollout:
         """Make the edits that lie between the network and the simulator."""
         if self._wiring is not None:
             self._wiring.source[lane], self._wiring.sign[lane] = wiring(edits, self._spaces.outputs)
-        if self._blind is not None:
-            self._blind[lane] = step.blindness(edits, self._spaces.size)
+        if self.blind is not None:
+            self.blind[lane] = step.blindness(edits, self._spaces.size)
 
     def _finish(self, lane: int, *, lost: bool = False) -> None:
         episode, born = self._living.pop(lane)

@@ -1,6 +1,7 @@
 """A policy jitted and vmapped over a fixed number of lanes, each of which holds one life."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -56,8 +57,8 @@ class Lanes:
         extra = [controls(Probe(), policy, None)] if isinstance(individual, Probed) else []
         # Traits and state are kept as lists of arrays: named tuples cost a fifth of a small step.
         traits, state = jax.eval_shape(init, genome, np.uint32(0), *extra)
-        as_traits = jax.tree.structure(traits).unflatten
-        self._as_state = as_state = jax.tree.structure(state).unflatten
+        as_traits = functools.partial(jax.tree.unflatten, jax.tree.structure(traits))
+        self._as_state = as_state = functools.partial(jax.tree.unflatten, jax.tree.structure(state))
 
         def give_birth(block: Any, lane: Any, *birth: Any) -> Any:
             born = tuple(map(jax.tree.leaves, init(*birth)))
@@ -111,6 +112,20 @@ class Lanes:
 
     def weights(self, lane: int) -> tuple[np.ndarray, ...]:
         return tuple(np.array(matrix)[lane] for matrix in self._as_state(self._state).weights)
+
+    def set_weights(self, lane: int, matrices: Sequence[np.ndarray]) -> None:
+        state = self._as_state(self._state)
+        pairs = zip(state.weights, matrices, strict=True)
+        weights = tuple(old.at[lane].set(new) for old, new in pairs)
+        self._state = jax.tree.leaves(state._replace(weights=weights))
+
+    def arrays(self) -> list[np.ndarray]:
+        """A copy of all that the lanes hold."""
+        return list(map(np.array, jax.tree.leaves((self._traits, self._state))))
+
+    def restore(self, arrays: list[np.ndarray]) -> None:
+        held = jax.tree.unflatten(jax.tree.structure((self._traits, self._state)), arrays)
+        self._traits, self._state = jax.device_put(held, jax.devices("cpu")[0], may_alias=False)
 
 
 def _in_groups(step: Callable[..., Any], size: int) -> Callable[..., Any]:

@@ -49,6 +49,32 @@ class EpisodeRunner:
         own: int | None = None,
     ) -> Outcome:
         """Each genome meets each trial, or else the next `own`. The rows are in that order."""
+        workers, began = self._workers.count if self._workers else 1, time.perf_counter()
+        outcome = self._play(genomes, trials, steps, normaliser, fences, own)
+        # The cut changes no result, so it is free to follow the clock.
+        rate = outcome.scores["steps"].sum() / ((time.perf_counter() - began) * workers)
+        latency = _REMOTE_FACTOR if self._workers and self._workers.remote else 1
+        self._fewest = int(np.clip(rate * _STEP_SECONDS * latency, 1, self.plan.width))
+        return outcome
+
+    def warm_up(
+        self, genomes: np.ndarray, trials: Sequence[Trial], normaliser: Normaliser, own: int | None
+    ) -> None:
+        """Have each worker compile what `play` will need for these, by living one step."""
+        if not issubclass(self.plan.simulator, JaxSimulator):  # whose loop is for a block's size
+            workers = self._workers.count if self._workers else 1
+            genomes, trials, own = genomes[:workers], trials[:1], None
+        self._play(genomes, trials, 1, normaliser, (), own)
+
+    def _play(
+        self,
+        genomes: np.ndarray,
+        trials: Sequence[Trial],
+        steps: int,
+        normaliser: Normaliser,
+        fences: tuple[Fence, ...],
+        own: int | None,
+    ) -> Outcome:
         each, width = own or len(trials), self.plan.width
         episodes, most = len(genomes) * each, max(1, _MOST_BLOCK_BYTES // genomes[0].nbytes) * each
         workers = self._workers.count if self._workers else 1
@@ -60,17 +86,11 @@ class EpisodeRunner:
             first, stop = span[0] // each, span[-1] // each + 1
             met = trials[first * own : stop * own] if own else trials
             blocks.append(Block(genomes[first:stop], met, span, steps, normaliser, fences, own))
-        began = time.perf_counter()
         if self._workers:
             outcomes = self._workers.map(_play, [(self._packed, block) for block in blocks])
         else:
             outcomes = [_play(self._packed, block) for block in blocks]
-        outcome = Outcome(*map(np.concatenate, zip(*outcomes, strict=True)))
-        # The cut changes no result, so it is free to follow the clock.
-        rate = outcome.scores["steps"].sum() / ((time.perf_counter() - began) * workers)
-        latency = _REMOTE_FACTOR if self._workers and self._workers.remote else 1
-        self._fewest = int(np.clip(rate * _STEP_SECONDS * latency, 1, width))
-        return outcome
+        return Outcome(*map(np.concatenate, zip(*outcomes, strict=True)))
 
 
 def cut(episodes: int, width: int, workers: int, fewest: int, most: int) -> list[range]:

@@ -78,7 +78,8 @@ class ScanRollout:
         loop, began = self._loop(simulator, job, block.each), time.perf_counter()
         rows = np.asarray(loop(job))[: len(block.episodes)]
         record, sums = _Record(*rows.T[: len(_Record._fields)]), rows[:, len(_Record._fields) :]
-        self._lanes.took((time.perf_counter() - began) / max(1, record.steps.sum()))
+        if block.steps > 1:  # a warm-up says nothing of the speed
+            self._lanes.took((time.perf_counter() - began) / max(1, record.steps.sum()))
         endings = step.Endings(
             Totals(record.reward, record.distance, record.summed, record.failed),
             record.steps.astype(int),

@@ -5,22 +5,29 @@ import math
 import os
 import secrets
 import warnings
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
+import cloudpickle
 import numpy as np
+from numpy.typing import ArrayLike
 
 from metahebb.config import Config
 from metahebb.config.paths import moved, portable
+from metahebb.config.specs import Spec, load_config
 from metahebb.config.validation import plain
 from metahebb.errors import InputError, RunError, unknown, users_code
+from metahebb.policy.functions import Functions, pure_functions
 from metahebb.policy.networks import find_rule, make_policy
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.lanes import Lanes
+from metahebb.rollout.plan import Plan
 from metahebb.runs.folder import Run
-from metahebb.runs.formats import open_container, save_container, settings_in
+from metahebb.runs.formats import OTHER_FORMATS, open_container, save_container, settings_in
 from metahebb.runs.resuming import differing
 from metahebb.runs.user_files import finding_the_same, unchanged
 from metahebb.spaces import Spaces
@@ -58,6 +65,24 @@ class Agent:
         self._age: int | None = None
         self._reward = np.zeros(1)
 
+    @staticmethod
+    def of(plan: Plan, genome: np.ndarray, moments: Moments | None, generation: int) -> Agent:
+        rule = getattr(plan.policy, "rule", None) if plan.config.policy.rule else None
+        return Agent(plan.config, plan.spaces, genome, moments, generation, rule)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With its life so far. The rule goes by value, as no import finds a user's file."""
+        state = {k: v for k, v in vars(self).items() if k not in ("policy", "_lanes")}
+        life = None if self._age is None else self._lanes.arrays()
+        return state | {"rule": cloudpickle.dumps(self.rule), "life": life}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        life = state.pop("life")
+        vars(self).update(state, rule=cloudpickle.loads(state["rule"]))
+        self.policy = make_policy(self.config.policy, self.spaces, self.rule)
+        if life is not None:
+            self._lanes.restore(life)
+
     @functools.cached_property
     def _lanes(self) -> Lanes:
         return Lanes(self.policy, 1)
@@ -85,24 +110,51 @@ class Agent:
             raise RunError("the agent's output is NaN: so is the observation, or a weight")
         return self.spaces.decode(outputs)[0]
 
-    @property
-    def weights(self) -> list[np.ndarray]:
-        """The current matrices, each (inputs, outputs). A bias is the last row."""
-        if self._age is None:
-            raise InputError("the agent has no weights before agent.reset()")
-        return list(self._lanes.weights(0))
+    def functions(self) -> Functions:
+        """`init(key) -> state` and `step(state, observation) -> (state, action)`, both pure."""
+        return pure_functions(self.policy, self.genome, self.normaliser)
 
     @property
-    def genes(self) -> dict[str, np.ndarray]:
-        """The genome by name, such as "A/0" for the first layer's A coefficients."""
-        return self.policy.layout.split(self.genome)
+    def weights(self) -> tuple[np.ndarray, ...]:
+        """The current matrices, each (inputs, outputs). A bias is the last row.
+
+        They are read-only copies. To change them for the rest of this life, assign all at once.
+        """
+        if self._age is None:
+            raise InputError("the agent has no weights before agent.reset()")
+        matrices = self._lanes.weights(0)
+        for matrix in matrices:
+            matrix.flags.writeable = False
+        return matrices
+
+    @weights.setter
+    def weights(self, matrices: Sequence[ArrayLike]) -> None:
+        wanted = [matrix.shape for matrix in self.weights]
+        given = [np.asarray(matrix, np.float32) for matrix in matrices]
+        if (shapes := [matrix.shape for matrix in given]) != wanted:
+            raise InputError(f"the weights should have the shapes {wanted}, not {shapes}")
+        self._lanes.set_weights(0, given)
+
+    @property
+    def genes(self) -> Mapping[str, np.ndarray]:
+        """The genome by name, such as "A/0" for the first layer's A coefficients.
+
+        These are views: what is written into one holds from the next `reset`.
+        """
+        return MappingProxyType(self.policy.layout.split(self.genome))
 
     def checking_files(self, *, own_env: bool) -> AbstractContextManager[None]:
         """A context for trying the agent's own env, which refuses files that have changed."""
         return unchanged(self.files, self.config) if self.files and own_env else nullcontext()
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an agent file, for `load`."""
         path = Path(path)
+        if path.suffix.lower() in {".jax", *OTHER_FORMATS}:
+            raise InputError(
+                f"save writes an .npz file, not {path.suffix}; "
+                "`metahebb export` writes the agent for use without metahebb"
+            )
         run = Run(path.parent)
         config = (
             run.as_stored(self.config) if run.exists and run.meta_file.exists() else self.config
@@ -114,6 +166,20 @@ class Agent:
         }
         moments = self.moments._asdict() if self.moments else {}
         save_container(path, "agent", header, {"genome": self.genome, **moments})
+
+
+AgentLike = Agent | str | os.PathLike[str]
+
+
+def as_agent(agent: AgentLike, env: Spec | None, rule: Rule | None) -> Agent:
+    """Open it if it is a path. A custom rule is `rule`, or else the one that `env` names."""
+    if isinstance(agent, Agent):
+        return agent
+    if not isinstance(agent, str | os.PathLike):
+        raise InputError(f"an Agent or its path is needed here, not {agent!r:.40}")
+    with users_code():
+        rule = rule or (None if env is None else find_rule(load_config(env).policy, None))
+    return load(agent, rule=rule)
 
 
 def load(path: str | os.PathLike[str], *, rule: Rule | None = None) -> Agent:

@@ -17,6 +17,12 @@ from metahebb.config.validation import validate
 from metahebb.errors import InputError
 from metahebb.system.files import replacing
 
+# Suffixes that promise a format which metahebb does not write.
+OTHER_FORMATS = frozenset(
+    {".onnx", ".pt", ".pth", ".h5", ".keras", ".pb", ".tflite", ".safetensors"}
+    | {".pkl", ".pickle", ".json", ".npy", ".csv", ".toml", ".py"}
+)
+
 
 def save_container(path: Path, kind: str, header: dict[str, Any], arrays: dict[str, Any]) -> None:
     """Write an uncompressed .npz whose array `header` is the bytes of a JSON object."""

@@ -13,10 +13,12 @@ from metahebb.errors import InputError
 from metahebb.parallel.workers import Workers, worker_count
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.episodes import masked
+from metahebb.runs.agent import Agent
 from metahebb.runs.folder import BodyScores, Evaluation
 from metahebb.scoring.baseline import Episode, zero_action_scores
+from metahebb.scoring.controllers import Controller, make_bench
 from metahebb.scoring.requests import AgentLike, Bodies, ProbeLike, as_probe, make_scorer
-from metahebb.scoring.scorer import Scorer
+from metahebb.scoring.scorer import Bench, Scorer
 from metahebb.scoring.standard_share import is_bare_robot, standard_share
 
 MOST_EPISODES = 100_000
@@ -25,7 +27,7 @@ _STEPS_WORTH_WORKERS = 25_000
 
 
 def evaluate(
-    agent: AgentLike,
+    agent: AgentLike | Controller,
     bodies: Bodies | None = None,
     *,
     episodes: int | None = None,
@@ -39,16 +41,22 @@ def evaluate(
     """Score an agent. Returns what `metahebb eval --json` prints.
 
     Args:
-        agent: An Agent, a run folder or an agent file.
+        agent: An Agent, a run folder or an agent file; or any object with `reset` and `act`.
         bodies: Names of bodies, TOML files of new ones and "auto", or a mapping that declares
             new ones. By default, the seen and validation bodies, as in the run's closing scores.
         episodes: For each body. Episode i has the env seed and the birth seed `seed + i`.
         test: Include the test bodies.
         probe: A Probe, or a mapping of its fields.
-        env: A SPEC or factory to use in place of the agent's own.
+        env: A SPEC or factory to use in place of the agent's own. For any other object it is
+            required, and can also be an agent or run whose task it is to face.
         rule: The agent's custom rule.
     """
     probe, count = as_probe(probe), worker_count(workers)
+    if isinstance(agent, Controller) and not isinstance(agent, Agent):
+        if rule or (workers or 1) > 1:
+            raise InputError("only an Agent takes a rule, or is scored on several workers")
+        bench, names = make_bench(agent, bodies, test=test, probe=probe, env=env)
+        return summarise(bench, names, episodes, seed, probe)
     scorer, names = make_scorer(agent, bodies, test=test, probe=probe, env=env, rule=rule)
     steps = len(names) * (episodes or scorer.task.eval_episodes)
     steps *= (probe.steps or scorer.facts.steps) * (30 if scorer.agent.spaces.images else 1)
@@ -85,7 +93,7 @@ def summarise_defaults(
 
 
 def summarise(
-    scorer: Scorer,
+    scorer: Bench,
     names: list[str],
     episodes: int | None = None,
     seed: int = 0,
@@ -119,7 +127,7 @@ def summarise(
         if not any(strikes_within(life.body, life.steps) for life in own):
             bodies[name]["edit_too_late"] = True
     return {
-        "generation": scorer.agent.generation,
+        "generation": scorer.generation,
         "probe": None if probe == Probe() else plain(probe),
         "bodies": bodies,
     }

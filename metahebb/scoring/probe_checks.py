@@ -11,7 +11,7 @@ class UnfitProbe(InputError):
     """The policy has nothing for the probe to act on, though another kind would."""
 
 
-def require_action(probe: Probe, policy: Policy, steps: int) -> None:
+def require_action(probe: Probe, policy: Policy | None, steps: int) -> None:
     """Each part of `probe` must act on this policy within a life of `steps` steps."""
     moments = {
         "freeze": None if probe.transplant else probe.freeze,
@@ -24,6 +24,8 @@ def require_action(probe: Probe, policy: Policy, steps: int) -> None:
             raise InputError(
                 f"probe.{name} at step {step:,} never strikes in a life of {steps:,} steps"
             )
+    if policy is None:
+        return
     config = policy.config
     if probe.freeze is not None and config.kind != "plastic":
         raise UnfitProbe(f"a {config.kind} policy's weights never change, so none can be frozen")

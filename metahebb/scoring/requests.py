@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 
@@ -14,17 +14,15 @@ from metahebb.config.paths import anchor
 from metahebb.config.specs import Spec, load_config
 from metahebb.config.tables import read_toml
 from metahebb.config.validation import plain, validate
-from metahebb.errors import InputError, users_code
+from metahebb.errors import InputError
 from metahebb.policy import plasticity
-from metahebb.policy.networks import find_rule
 from metahebb.rollout.plan import Plan
-from metahebb.runs.agent import Agent, load
+from metahebb.runs.agent import Agent, AgentLike, as_agent
 from metahebb.scoring.inspection import inspect_env
 from metahebb.scoring.scorer import Scorer, select_bodies
-from metahebb.tasks.envs import EnvMaker
+from metahebb.tasks.envs import EnvFactory, EnvMaker
 from metahebb.tasks.guards import simulating
 
-AgentLike = Agent | str | os.PathLike[str]
 Bodies = Sequence[str | os.PathLike[str]] | Mapping[str, Any] | str
 ProbeLike = Probe | Mapping[str, Any] | None
 
@@ -46,23 +44,43 @@ def make_scorer(
 ) -> tuple[Scorer, list[str]]:
     """Open an agent and check it against its env. Also returns the names of the chosen bodies."""
     given = None if env is None else load_config(env)
-    if not isinstance(agent, Agent):
-        with users_code():
-            rule = rule or (find_rule(given.policy, None) if given else None)
-        agent = load(agent, rule=rule)
-    task = _task(agent, given.task if given else None)
+    agent = as_agent(agent, env, rule)
+    task = agents_task(agent, given.task if given else None)
+    factory = env if callable(env) else None
+    with agent.checking_files(own_env=given is None), simulating(task.timeout):
+        asked = request(task, factory, bodies, test, probe)
+        task = asked.task
+        found = inspect_env(EnvMaker(task, factory), asked.used)
+    if not agent.spaces.fits(found.spaces):
+        raise InputError(f"the agent has {agent.spaces}, but {task.env} has {found.spaces}")
+    if agent.spaces.action != found.spaces.action:
+        raise InputError(f"the agent acts in {agent.spaces.action}, not {found.spaces.action}")
+    config, facts = replace(agent.config, task=task), replace(found, spaces=agent.spaces)
+    scorer = Scorer(agent, Plan(config, facts, factory, agent.rule))
+    scorer.check(asked.chosen, asked.named, probe)
+    return scorer, asked.chosen
+
+
+class Request(NamedTuple):
+    task: TaskConfig  # for scoring, with any new bodies
+    chosen: list[str]
+    named: set[str]  # those that were asked for, and are no default
+    used: dict[str, Body]  # the chosen, and those that the probe needs
+
+
+def request(
+    task: TaskConfig, factory: EnvFactory | None, bodies: Bodies | None, test: bool, probe: Probe
+) -> Request:
     names, added = _requested(bodies)
     for name, body in added.items():
         if task.bodies.get(name, body) != body:
             raise InputError(f'the task already has a body "{name}"; give the new one another name')
     steps = probe.steps or task.max_steps
     task = replace(task, bodies=task.bodies | added, max_steps=steps).for_scoring()
-    factory = env if callable(env) else None
     others = [name for name in (probe.transplant, probe.change) if name is not None]
     asked, absent = {*names, *added}, {*names, *others} - set(task.bodies)
     if AUTO in absent or any(map(may_be_standard, absent)):
-        with agent.checking_files(own_env=given is None), simulating(task.timeout):
-            standard = standard_bodies(EnvMaker(task, factory), required=AUTO in absent)
+        standard = standard_bodies(EnvMaker(task, factory), required=AUTO in absent)
         task = replace(task, bodies=task.bodies | standard | task.bodies)
         if AUTO in absent:
             whole = [n for n in select_bodies(task, None, test) if n in standard or n == "intact"]
@@ -74,23 +92,14 @@ def make_scorer(
     if not chosen:
         raise InputError("there is no body to score; test bodies need --test")
     used = chosen + (select_bodies(task, others, test) if others else [])
-    with agent.checking_files(own_env=given is None), simulating(task.timeout):
-        found = inspect_env(EnvMaker(task, factory), {name: task.bodies[name] for name in used})
-    if not agent.spaces.fits(found.spaces):
-        raise InputError(f"the agent has {agent.spaces}, but {task.env} has {found.spaces}")
-    if agent.spaces.action != found.spaces.action:
-        raise InputError(f"the agent acts in {agent.spaces.action}, not {found.spaces.action}")
-    config, facts = replace(agent.config, task=task), replace(found, spaces=agent.spaces)
-    scorer = Scorer(agent, Plan(config, facts, factory, agent.rule))
-    scorer.check(chosen, asked, probe)
-    return scorer, chosen
+    return Request(task, chosen, asked, {name: task.bodies[name] for name in used})
 
 
 def as_probe(probe: ProbeLike) -> Probe:
     return validate(Probe, plain(probe or {}), "probe")
 
 
-def _task(agent: Agent, given: TaskConfig | None) -> TaskConfig:
+def agents_task(agent: Agent, given: TaskConfig | None) -> TaskConfig:
     own = agent.config.task
     if given is not None:
         only_code = given == TaskConfig(env=given.env) and given.env not in gym.registry

@@ -3,10 +3,11 @@
 import copy
 import functools
 import itertools
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from metahebb.config import FIRST_TRAINING_SEED, Body, Probe, TaskConfig
 from metahebb.errors import InputError, unknown
 from metahebb.parallel.workers import Workers
 from metahebb.policy import plasticity
+from metahebb.policy.networks import Policy
 from metahebb.policy.numerics import birth_key, default_numerics
 from metahebb.policy.probes import controls
 from metahebb.rollout.episodes import SCORES, Block, Trial
@@ -25,6 +27,7 @@ from metahebb.rollout.lanes import Lanes
 from metahebb.rollout.plan import Plan
 from metahebb.rollout.runner import EpisodeRunner
 from metahebb.runs.agent import Agent
+from metahebb.scoring.body_env import BodyEnv
 from metahebb.scoring.draws import describe_draw
 from metahebb.scoring.probe_checks import require_action
 from metahebb.scoring.splits import shown_split
@@ -37,14 +40,15 @@ from metahebb.tasks.guards import simulating
 _MOST_GRAFTED = 2**25
 
 
-class Scorer:
-    """An agent with a task whose env has been inspected.
+class Bench(ABC):
+    """A task whose env has been inspected, and the episodes in which anything is scored there."""
 
-    A run passes the `runner` that scored it along the way, whose workers have compiled the policy.
-    """
+    policy: Policy | None = None
+    generation = 0
 
-    def __init__(self, agent: Agent, plan: Plan, runner: EpisodeRunner | None = None) -> None:
-        self.agent, self.plan, self._runner = agent, plan.for_scoring(), runner
+    def __init__(self, plan: Plan, trained: TaskConfig) -> None:
+        """`trained` says which bodies count as seen."""
+        self.plan, self.trained = plan.for_scoring(), trained
         self.task, self.facts = self.plan.config.task, self.plan.facts
         self.make = EnvMaker(self.task, self.plan.env)
         self.timing = Timings(self.make, self.facts)
@@ -52,14 +56,14 @@ class Scorer:
     def bodies(self, names: Sequence[str] | None, *, test: bool) -> list[str]:
         return select_bodies(self.task, names, test)
 
-    def with_bodies(self, bodies: dict[str, Body]) -> Scorer:
+    def with_bodies(self, bodies: dict[str, Body]) -> Self:
         """With these too, which must have no kwargs, and edits that are known to work."""
         other = copy.copy(self)
         other.task = replace(self.task, bodies=self.task.bodies | bodies)
         return other
 
     def split(self, name: str) -> str:
-        return shown_split(self.agent.config.task, self.task, name)
+        return shown_split(self.trained, self.task, name)
 
     def check(self, chosen: Sequence[str], asked: Collection[str], probe: Probe) -> None:
         """Refuse a probe, or an edit of a body in `asked`, that would change nothing."""
@@ -69,7 +73,7 @@ class Scorer:
 
         if probe != Probe():
             for name in chosen:
-                require_action(probe, self.agent.policy, longest(name))
+                require_action(probe, self.policy, longest(name))
         lengths = {name: longest(name) for name in chosen if name in asked}
         if probe.change is not None:
             if {self.task.bodies[name].edits for name in chosen} == {
@@ -100,6 +104,34 @@ class Scorer:
     def steps(self, body: Body, probe: Probe) -> int:
         """The length of a life in a drawn body."""
         return probe.steps or self.timing(body).steps
+
+    def make_env(self, body: Body, *, fresh: bool) -> BodyEnv:
+        return BodyEnv(self.make, body, fresh=fresh)
+
+    def trial(self, name: str, seed: int, probe: Probe) -> Trial:
+        return Trial(self.body(name, seed, probe), seed)
+
+    @abstractmethod
+    def play(
+        self, trials: Iterable[Trial], steps: int | None, workers: Workers | None
+    ) -> np.ndarray:
+        """The scores of trials that are all probed, or none. Unset, `steps` is each body's own."""
+
+    def sweep(
+        self, bodies: Sequence[str], probes: Sequence[Probe], seeds: range, workers: Workers | None
+    ) -> np.ndarray:
+        """The scores by body, probe and seed. The first probe sets the length of a life."""
+        trials = (self.trial(b, seed, probe) for b in bodies for probe in probes for seed in seeds)
+        return self.play(trials, probes[0].steps, workers).reshape(len(bodies), len(probes), -1)
+
+
+class Scorer(Bench):
+    """An agent's. A run passes the `runner` whose workers have already compiled the policy."""
+
+    def __init__(self, agent: Agent, plan: Plan, runner: EpisodeRunner | None = None) -> None:
+        super().__init__(plan, agent.config.task)
+        self.agent, self._runner = agent, runner
+        self.policy, self.generation = agent.policy, agent.generation
 
     def trial(self, name: str, seed: int, probe: Probe) -> Trial:
         body = self.body(name, seed, probe)
@@ -144,7 +176,6 @@ class Scorer:
     def play(
         self, trials: Iterable[Trial], steps: int | None, workers: Workers | None
     ) -> np.ndarray:
-        """The scores of trials that are all probed, or none. Unset, `steps` is each body's own."""
         genome, normaliser = self.agent.genome[None], self.agent.normaliser
         runner, parts = None, []
         at_once = max(workers.count if workers else 1, _MOST_GRAFTED // self.agent.policy.synapses)
@@ -159,13 +190,6 @@ class Scorer:
                 alike = [batch[row] for row in rows]
                 scores[rows] = runner.play(genome, alike, length, normaliser).scores
         return np.concatenate(parts)
-
-    def sweep(
-        self, bodies: Sequence[str], probes: Sequence[Probe], seeds: range, workers: Workers | None
-    ) -> np.ndarray:
-        """The scores by body, probe and seed. The first probe sets the length of a life."""
-        trials = (self.trial(b, seed, probe) for b in bodies for probe in probes for seed in seeds)
-        return self.play(trials, probes[0].steps, workers).reshape(len(bodies), len(probes), -1)
 
 
 def select_bodies(task: TaskConfig, names: Sequence[str] | None, test: bool) -> list[str]:

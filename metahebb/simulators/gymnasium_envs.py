@@ -29,8 +29,8 @@ type Info = Mapping[str, Any]
 type Step = tuple[Any, Any, Any, Any, Info]
 
 
-def checked_reset(env: gym.Env, seed: int) -> tuple[Any, Info]:
-    start: Any = env.reset(seed=seed)
+def checked_reset(env: gym.Env, seed: int, options: Any = None) -> tuple[Any, Info]:
+    start: Any = env.reset(seed=seed, **({} if options is None else {"options": options}))
     if not (isinstance(start, tuple) and len(start) == 2 and isinstance(start[1], Mapping)):
         raise InputError("the env's reset must return (observation, info)")
     return start
@@ -65,7 +65,7 @@ def _entry(info: Info, key: str, default: float) -> float:
     return float(value) if type(value) in _NUMBERS else number(value, f'the env\'s info["{key}"]')
 
 
-class _Episode:
+class EnvEpisode:
     """One lane's env. `step` is the env's own, unless something must be watched at each step."""
 
     step: Callable[[Any], Step]
@@ -82,10 +82,10 @@ class _Episode:
         # Gymnasium's v4 tasks pay the bonus without reporting it.
         self._unreported = type(env.unwrapped).__module__.endswith("_v4")
 
-    def reset(self, seed: int, steps: int) -> tuple[Any, Info]:
+    def reset(self, seed: int, steps: int, options: Any = None) -> tuple[Any, Info]:
         for limit, stock in self._limits:
             limit._max_episode_steps = max(stock, steps)
-        self._observation, info = checked_reset(self.env, seed)
+        self._observation, info = checked_reset(self.env, seed, options)
         # An env may load another model at each reset.
         inner = self.env.unwrapped
         self._data: Any = getattr(inner, "data", None) if mujoco_model(self.env) else None
@@ -129,6 +129,10 @@ class _Episode:
             self._data is None or (abs(self._data.qvel) < BLOW_UP_SPEED).all()
         )
 
+    def totals(self, reward: float, latest: Info) -> Totals[float]:
+        distance = _entry(latest, POSITION, math.nan) - self.origin
+        return Totals(reward, distance, self.summed, self.failed)
+
     def close(self) -> None:
         """Let go of the env. The episode's totals stay."""
         if self.open:
@@ -157,8 +161,8 @@ class GymnasiumSimulator(HostSimulator):
     ) -> None:
         self._make, self._spaces, self._fresh = make, spaces, fresh
         self._editor, self.alone = BodyEditor(), False
-        self._episodes: dict[int, _Episode] = {}
-        self._idle: list[_Episode] = []
+        self._episodes: dict[int, EnvEpisode] = {}
+        self._idle: list[EnvEpisode] = []
         self._infos: dict[int, Info] = {}
         self.observation = np.zeros((width, spaces.size))
         self.reward, self._total = np.zeros((2, width))
@@ -179,7 +183,7 @@ class GymnasiumSimulator(HostSimulator):
             raise
         self.reward[lane] = self._total[lane] = 0.0
 
-    def _take(self, lane: int, kwargs: dict[str, Any]) -> _Episode:
+    def _take(self, lane: int, kwargs: dict[str, Any]) -> EnvEpisode:
         if self.alone:
             self.rest()
         if lane in self._episodes:
@@ -192,7 +196,7 @@ class GymnasiumSimulator(HostSimulator):
             self._idle.pop(0).close()
         env, task = self._make(**kwargs), self._make.task
         self.alone = self._fresh and not (task.isolated or is_stock(task, env))
-        return _Episode(env, kwargs, task)
+        return EnvEpisode(env, kwargs, task)
 
     def set_edits(self, lane: int, edits: Edits) -> None:
         self._editor.apply(self.env(lane), edits)
@@ -222,9 +226,7 @@ class GymnasiumSimulator(HostSimulator):
         return bool(terminated or truncated)
 
     def totals(self, lane: int) -> Totals[float]:
-        episode = self._episodes[lane]
-        distance = _entry(self._infos[lane], POSITION, math.nan) - episode.origin
-        return Totals(self._total[lane], distance, episode.summed, episode.failed)
+        return self._episodes[lane].totals(self._total[lane], self._infos[lane])
 
     def rest(self) -> None:
         if self._fresh:

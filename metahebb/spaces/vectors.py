@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gymnasium as gym
+import jax
+import jax.numpy as jnp
 import numpy as np
-from gymnasium.spaces import Box, Dict, Tuple
+from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete, Tuple
 
 from metahebb.errors import InputError
 from metahebb.spaces.actions import Decoder, decoder
@@ -68,6 +70,11 @@ class Spaces:
         flat: Any = value.ravel() if self._is_array else gym.spaces.flatten(self.observation, value)
         return flat if self._order is None else flat[self._order]
 
+    def flatten_traced(self, observation: Any) -> jax.Array:
+        """`flatten` in JAX, where only the shapes can be checked."""
+        flat = jnp.concatenate(list(_traced_parts(self.observation, observation)))
+        return flat if self._order is None else flat[self._order]
+
     def flatten_all(self, observations: Sequence[Any]) -> np.ndarray | list[np.ndarray]:
         """One row each."""
         if self._is_array and self._order is None:
@@ -76,6 +83,12 @@ class Spaces:
                 if rows.shape[1:] == self.observation.shape and rows.dtype.kind in NUMERIC:
                     return rows.reshape(len(rows), self.size)
         return list(map(self.flatten, observations))
+
+    def mask(self, indices: Sequence[int]) -> np.ndarray:
+        """Where these entries of a flat observation are in Gymnasium's own flattening."""
+        mask = np.zeros(self.size, bool)
+        mask[list(indices) if self._order is None else self._order[list(indices)]] = True
+        return mask
 
     @functools.cached_property
     def decode(self) -> Decoder:
@@ -113,6 +126,24 @@ def _leaves(space: gym.Space) -> Iterator[Any]:
             f"the observation space {type(space).__name__} is not supported; "
             "use Box, Discrete, MultiDiscrete, MultiBinary, Dict or Tuple"
         )
+
+
+def _traced_parts(space: Any, value: Any) -> Iterator[jax.Array]:
+    if isinstance(space, Dict | Tuple):
+        for key, part in space.items() if isinstance(space, Dict) else enumerate(space):
+            yield from _traced_parts(part, value[key])
+        return
+    array = jnp.asarray(value)
+    if array.size != math.prod(space.shape):
+        raise InputError(
+            f"the observation has the shape {array.shape}, not {space.shape}; "
+            "for several at once, use jax.vmap"
+        )
+    if isinstance(space, Discrete | MultiDiscrete):
+        counts = np.ravel(space.n if isinstance(space, Discrete) else space.nvec).tolist()
+        yield from map(jax.nn.one_hot, array.ravel() - np.ravel(space.start), counts, strict=True)
+    else:
+        yield array.ravel().astype(float)
 
 
 def _image_axes(space: gym.Space) -> tuple[int, ...]:

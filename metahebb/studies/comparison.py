@@ -239,20 +239,9 @@ def failure_score(scores: Iterable[float | None]) -> float:
     return min([0.0, *(score for score in scores if score is not None)])
 
 
-def episode_columns(episode: dict[str, Any]) -> dict[str, Any]:
-    return {"episode_seed" if key == "seed" else key: value for key, value in episode.items()}
-
-
 def episode_rows(arm: str, seed: int, bodies: dict[str, BodyScores]) -> list[dict[str, Any]]:
-    """One run's part of episodes.csv. An older run has no score for zero actions."""
-    return [
-        {"arm": arm, "seed": seed, "body": name, "split": body["split"]}
-        | ({"family": body["family"]} if "family" in body else {})
-        | episode_columns(episode)
-        | {f"zero_action_{key}": body.get("zero_action", {}).get(key) for key in MEASURES}
-        for name, body in bodies.items()
-        for episode in body["episodes"]
-    ]
+    """One run's part of episodes.csv."""
+    return [{"arm": arm, "seed": seed} | row for row in tables.episode_rows(bodies)]
 
 
 def _terms(task: TaskConfig, name: str) -> object:

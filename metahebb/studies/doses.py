@@ -8,10 +8,10 @@ from typing import Any
 from metahebb.config import Body, Edit, Probe
 from metahebb.config.validation import plain, validate
 from metahebb.errors import InputError
+from metahebb.output.tables import episode_columns
 from metahebb.parallel.workers import Workers
 from metahebb.scoring.evaluation import summarise
 from metahebb.scoring.scorer import Scorer
-from metahebb.studies.comparison import episode_columns
 
 type Target = str | int
 type Row = dict[str, Any]

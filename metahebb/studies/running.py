@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -113,7 +112,6 @@ def _finish(
     """`known` holds the user's files as the study's earlier runs found them."""
     if run.scores_file.exists() and (not test or run.test_scores_file.exists()):
         return
-    started = time.monotonic()
     run.path.mkdir(parents=True, exist_ok=True)
     with run.locked():
         require_unchanged(run, config)
@@ -126,7 +124,7 @@ def _finish(
                 plan = make_plan(config)
                 require_as_before(plan.files, known)
                 plan = begin(run, plan)
-            complete(run, plan, pool, started, None, quiet, conclude=False)
+            complete(run, plan, pool, None, quiet, conclude=False)
         if test and not run.test_scores_file.exists():
             _score_test_bodies(run, pool)
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from metahebb.errors import InputError
 
-type Extra = Literal["box2d", "bullet", "gpu", "ray", "tensorboard"]
+type Extra = Literal["box2d", "bullet", "gpu", "gymnax", "ray", "tensorboard"]
 
 # What pip's own error would leave the user to work out.
 _NEEDS: dict[Extra, str] = {

@@ -19,6 +19,7 @@ from metahebb.system.extras import missing_extra
 from metahebb.system.imports import imported_together, load_object, split_reference
 from metahebb.system.places import working_folder, working_in
 from metahebb.tasks.arguments import Drawn, construct
+from metahebb.tasks.gymnax_envs import GymnaxEnv, as_gymnasium, is_gymnax, registered
 from metahebb.tasks.isolation import (
     GlobalRandom,
     is_stock,
@@ -52,7 +53,8 @@ class EnvMaker:
         self._folder = working_folder(Path(split_reference(name)[0] or "") for name in names)
         with keeping_globals(), imported_together(), working_in(self._folder):
             seed_globals(0)
-            self.factory = _factory(task.env, factory)
+            found = _factory(task.env, factory)
+            self.factory = as_gymnasium(found) if is_gymnax(found) else found
             self._wrappers = [(_wrapper(each.name), each.kwargs) for each in task.wrappers]
             # A file runs each time, so a seed that it sets is the same in every process.
             if not self.from_file:
@@ -90,6 +92,8 @@ class EnvMaker:
             raise
         if not isinstance(env, gym.Env):
             raise InputError(f"{self.task.env} gave a {type(env).__name__}, not a gymnasium.Env")
+        if isinstance(env, GymnaxEnv):
+            env = gym.wrappers.TimeLimit(env, env.limit)
         for (wrapper, arguments), config in zip(self._wrappers, self.task.wrappers, strict=True):
             env = construct(functools.partial(wrapper, env), config.name, **arguments)
         if self.task.physics == "fast":
@@ -118,6 +122,8 @@ def _factory(name: str, given: EnvFactory | None) -> EnvFactory:
     if name.lower().endswith(".py"):
         raise InputError(f"say which class or factory to use, as in {name}:MyEnv")
     home, _, identifier = name.rpartition(":")
+    if home == "gymnax":
+        return registered(identifier)
     if home and (found := load_object(name, gym.registry)) is not None:
         return found
     if identifier not in gym.registry:

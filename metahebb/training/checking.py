@@ -26,7 +26,7 @@ from metahebb.tasks.guards import simulating
 from metahebb.tasks.models import mujoco_model
 from metahebb.tasks.walking.env import WalkEnv
 from metahebb.tasks.walking.summary import Summary, summary
-from metahebb.training.lifecycle import configure
+from metahebb.training.lifecycle import configured
 from metahebb.training.planning import make_plan
 from metahebb.training.strategies import search_bytes, strategy_for
 
@@ -36,8 +36,8 @@ _SECONDS_EACH = 1.0
 
 def check(spec: Spec, *, rule: Rule | None = None, **settings: Any) -> dict[str, Any]:
     """What `metahebb check` prints, as data. It takes the arguments of `train`."""
-    config = configure(spec, settings, rule)
-    plan = make_plan(config, spec if callable(spec) else None, rule)
+    with configured(spec, settings, rule) as config:
+        plan = make_plan(config, spec if callable(spec) else None, rule)
     genes, spaces = plan.policy.layout.size, plan.spaces
     with simulating(config.task.timeout):
         behaviour, model = _behaviour(plan), _model(plan)

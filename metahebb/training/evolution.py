@@ -9,13 +9,13 @@ import numpy as np
 
 from metahebb.errors import InputError, RunError
 from metahebb.parallel.workers import Workers
-from metahebb.rollout.episodes import masked
 from metahebb.rollout.plan import Plan
 from metahebb.rollout.runner import EpisodeRunner
 from metahebb.runs.agent import Agent, read_moments
 from metahebb.runs.folder import Row, Run
 from metahebb.runs.formats import open_container, save_container
 from metahebb.spaces.normalisation import Moments, Normaliser
+from metahebb.training.fitness import fitness_of, population_trials
 from metahebb.training.search import Search, SearchState
 
 _SCORING_EPISODES = 2
@@ -50,22 +50,18 @@ class Evolution:
 
     @property
     def agent(self) -> Agent:
-        plan, progress = self._plan, self.progress
-        return Agent(
-            plan.config,
-            plan.spaces,
-            self._search.mean(progress.search),
-            progress.moments,
-            progress.generation,
-            getattr(plan.policy, "rule", None) if plan.config.policy.rule else None,
-        )
+        genome, progress = self._search.mean(self.progress.search), self.progress
+        return Agent.of(self._plan, genome, progress.moments, progress.generation)
 
-    def run(self, started: float, report: Callable[[Row], None]) -> None:
-        """Evolve until a budget is spent. `started` is when this process began the work."""
+    def run(self, report: Callable[[Row], None]) -> None:
+        """Evolve until a budget is spent."""
         self._run.keep_metrics(self.progress.generation)
-        origin, due = started - self.progress.seconds, self._save()
+        due = self._save()
         try:
-            while self._plan.config.share_done(*self.progress[:3]) < 1:
+            if self._unfinished:
+                self._warm_up(self.progress)
+            origin = time.monotonic() - self.progress.seconds
+            while self._unfinished:
                 self._run.forget_scores()
                 progress, row = self._advance(self.progress)
                 row["seconds"] = round(time.monotonic() - origin, 3)
@@ -77,6 +73,17 @@ class Evolution:
         finally:
             self._save()
 
+    @property
+    def _unfinished(self) -> bool:
+        return self._plan.config.share_done(*self.progress[:3]) < 1
+
+    def _warm_up(self, now: Progress) -> None:
+        """Compile and wait for the workers before the clock starts. It changes no result."""
+        genomes, state = self._search.ask(now.search, now.generation)
+        trials, own = population_trials(self._plan, now.generation, len(genomes))
+        self._runner.warm_up(genomes, trials, Normaliser.of(self._plan.spaces, now.moments), own)
+        self._search.tell(state, genomes, np.arange(len(genomes), dtype=float))
+
     def _advance(self, old: Progress) -> tuple[Progress, Row]:
         plan, search = self._plan, self._search
         genomes, state = search.ask(old.search, old.generation)
@@ -84,18 +91,11 @@ class Evolution:
             plan.steps(old.generation),
             Normaliser.of(plan.spaces, old.moments),
         )
-        trials, fences, own = plan.trials(old.generation), plan.fences(old.generation), None
-        if not plan.config.task.shared_seeds:
-            own = len(trials)
-            for individual in range(1, len(genomes)):
-                trials += plan.trials(old.generation, individual=individual)
+        trials, own = population_trials(plan, old.generation, len(genomes))
+        fences = plan.fences(old.generation)
         scores, sums = self._runner.play(genomes, trials, steps, normaliser, fences, own)
         failed = scores["failed"]
-        task, episodes = plan.config.task, masked(scores, "fitness").reshape(len(genomes), -1)
-        if task.combine == "worst":
-            fitness = episodes.reshape(len(genomes), -1, task.episodes).mean(2).min(1)
-        else:
-            fitness = episodes.mean(1)
+        fitness = fitness_of(plan.config.task, scores.reshape(len(genomes), -1))
         if np.isnan(fitness).all():
             raise RunError(
                 f"every individual of generation {old.generation + 1} failed, through a NaN in its "

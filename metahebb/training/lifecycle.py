@@ -2,11 +2,12 @@
 
 import os
 import shlex
-import time
+import tempfile
 import warnings
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from metahebb.bodies.standard import AUTO
@@ -23,7 +24,7 @@ from metahebb.parallel.cluster import make_workers
 from metahebb.parallel.workers import Workers
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.plan import Plan
-from metahebb.runs.agent import agent_file
+from metahebb.runs.agent import Agent, agent_file
 from metahebb.runs.folder import Row, Run, claim_folder
 from metahebb.runs.resuming import has_work_left
 from metahebb.runs.user_files import record, unchanged
@@ -62,19 +63,17 @@ def train(
         callback: Called with each generation's row of metrics.
         quiet: Print nothing.
         settings: Any key of the config, as in `seed=1, search={"population": 32}`.
-            `bodies="auto"` is short for `task={"auto_bodies": True}`.
+            `bodies="auto"` is short for `task={"auto_bodies": True}`. `start` can be an Agent.
     """
-    started = time.monotonic()
-    config = configure(spec, settings, rule)
     if out is not None:
         Run(out).require_vacant()
-    with make_workers(workers, cluster) as pool:
+    with configured(spec, settings, rule) as config, make_workers(workers, cluster) as pool:
         pool.start()
         plan = make_plan(config, spec if callable(spec) else None, rule)
         run = Run(claim_folder(spec_name(spec)) if out is None else out)
         run.path.mkdir(parents=True, exist_ok=True)
         with run.locked():
-            complete(run, begin(run, plan), pool, started, callback, quiet)
+            complete(run, begin(run, plan), pool, callback, quiet)
     return run
 
 
@@ -95,7 +94,7 @@ def resume(
 
     `env` and `rule` are needed only if the run was given them as Python objects.
     """
-    started, run = time.monotonic(), Run(run)
+    run = Run(run)
     given = dict(zip(BUDGETS, (generations, steps, seconds), strict=True))
     budgets = {name: value for name, value in given.items() if value is not None}
     config = validate(Config, layer(plain(run.config), budgets))
@@ -103,10 +102,25 @@ def resume(
         if has_work_left(run, config):
             with make_workers(workers, cluster) as pool:
                 pool.start()
-                complete(run, reopen(run, config, env, rule), pool, started, callback, quiet)
+                complete(run, reopen(run, config, env, rule), pool, callback, quiet)
         elif not quiet and (scores := run.scores()):
             display.conclude(run, scores)
     return run
+
+
+@contextmanager
+def configured(spec: Spec, settings: Mapping[str, Any], rule: Rule | None) -> Iterator[Config]:
+    """A config holds only paths, so an Agent that is the start has a file for the while."""
+    if not isinstance(start := settings.get("start"), Agent):
+        yield configure(spec, settings, rule)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        start.save(file := Path(folder, "start.npz").resolve())
+        try:
+            yield configure(spec, {**settings, "start": file}, rule)
+        except InputError as error:
+            error.args = (str(error).replace(str(file), "the start agent"),)
+            raise
 
 
 def configure(spec: Spec, settings: Mapping[str, Any], rule: Rule | None = None) -> Config:
@@ -162,7 +176,6 @@ def complete(
     run: Run,
     plan: Plan,
     workers: Workers,
-    started: float,
     callback: Callback | None,
     quiet: bool,
     conclude: bool = True,
@@ -171,7 +184,7 @@ def complete(
     manifest = Manifest.open(run.path)
     pool = watched(workers, manifest, plan.config)
     try:
-        scorer = _evolve(run, plan, pool, started, callback, quiet)
+        scorer = _evolve(run, plan, pool, callback, quiet)
         if missing := plan.facts.missing_library:
             command = f"metahebb resume {shlex.quote(str(run.path))}"
             warnings.warn(f"saved, but not scored: {missing}; then {command}", stacklevel=1)
@@ -192,12 +205,12 @@ def complete(
             display.conclude(run, scores)
         return
     # The run has its own copy of all that it needs, and goes on with that.
-    started, plan = time.monotonic(), reopen(run, run.config, plan.env, plan.rule)
-    complete(run, plan, workers, started, callback, quiet, conclude)
+    plan = reopen(run, run.config, plan.env, plan.rule)
+    complete(run, plan, workers, callback, quiet, conclude)
 
 
 def _evolve(
-    run: Run, plan: Plan, workers: Workers, started: float, callback: Callback | None, quiet: bool
+    run: Run, plan: Plan, workers: Workers, callback: Callback | None, quiet: bool
 ) -> Scorer:
     config = plan.config
     with ExitStack() as stack:
@@ -225,7 +238,7 @@ def _evolve(
                 listener(dict(row))
 
         try:
-            evolution.run(started, report)
+            evolution.run(report)
         except (RunError, OSError, KeyboardInterrupt) as error:
             error.add_note(_how_to_resume(run))
             raise

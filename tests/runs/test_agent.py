@@ -1,5 +1,8 @@
 import json
+import pickle
 import shutil
+import subprocess
+import sys
 import warnings
 import zipfile
 from pathlib import Path
@@ -126,3 +129,40 @@ def test_a_run_folder_runs_what_its_config_shows():
     with pytest.raises(InputError, match="names another rule"):
         metahebb.load(run)
     assert not Path("sprung").exists()
+
+
+@pytest.mark.slow
+def test_a_pickled_agent_lives_on_in_another_process():
+    spec, rule = str(ROOT / "envs/puck/puck.toml"), f"{ROOT}/envs/puck/bcm.py:BCM"
+    agent = random_agent(spec, policy={"rule": rule})
+    unborn, seen = pickle.loads(pickle.dumps(agent)), np.ones(agent.spaces.size)
+    agent.reset(1)
+    first = agent.act(seen)
+    script = "import pickle, sys; a, x = pickle.load(sys.stdin.buffer); print(a.act(x).tolist())"
+    there = subprocess.check_output(
+        [sys.executable, "-c", script], input=pickle.dumps((agent, seen))
+    )
+    assert json.loads(there) == agent.act(seen).tolist() != first.tolist()
+    unborn.reset(1)
+    assert (unborn.act(seen) == first).all()
+
+
+def test_a_write_to_the_weights_is_honoured_or_refused():
+    agent = random_agent(toy("Target"), policy={"hidden": []})
+    agent.reset(0)
+    with pytest.raises(ValueError, match="read-only"):
+        agent.weights[0][:] = 0
+    with pytest.raises(TypeError):
+        agent.weights[0] = 0
+    with pytest.raises(TypeError):
+        agent.genes["A/0"] = 0
+    with pytest.raises(InputError, match=r"shapes \[\(2, 1\)\]"):
+        agent.weights = [np.zeros(3)]
+    agent.weights = [[[0.0], [0.5]]]
+    assert agent.act([0.0])[0] == pytest.approx(1.5 + 2.5 * np.tanh(0.5))
+
+
+def test_save_writes_no_other_format():
+    with pytest.raises(InputError, match="metahebb export"):
+        metahebb.load("demo").save("a.onnx")
+    assert not Path("a.onnx").exists()

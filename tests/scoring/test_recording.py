@@ -1,3 +1,4 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -24,3 +25,17 @@ def test_a_sketch_has_some_of_the_records_steps(agent):
     kept, rewards = sketch_life(scorer, "intact", 4, also=[10])
     assert list(kept) == [0, 10, 16, 32, 40] and (rewards == life.reward).all()
     assert all((layers[0] == life.weights[0][step]).all() for step, layers in kept.items())
+
+
+@pytest.mark.slow
+def test_a_records_actions_give_its_observations_and_joints_again(agent):
+    life = metahebb.record(agent, {"dim": {"edits": [{"kind": "blind", "target": 5, "at": 9}]}})
+    env = gym.make("Ant-v5", include_cfrc_ext_in_observation=False)
+    observation, data = env.reset(seed=0)[0], env.unwrapped.data
+    for age, row in enumerate(life.rows()):
+        observation[5] *= age < 9
+        assert (life.observations[age] == observation).all()
+        assert (life.qpos[age] == data.qpos).all() and row["qvel_13"] == data.qvel[13]
+        observation, reward, *_ = env.step(life.actions[age])
+        assert (row["step"], row["reward"]) == (age, reward)
+    assert age == 39

@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 
@@ -34,3 +36,13 @@ def test_the_worst_body_pulls_the_action_to_the_middle_of_the_goals():
 def test_a_time_budget():
     rows = metahebb.train(toy("Target"), seconds=0.001, **QUIET).metrics
     assert len(rows) == 1
+
+
+@pytest.mark.slow
+def test_the_clock_starts_with_the_first_generation():
+    began, ends = time.monotonic(), []
+    run = metahebb.train(
+        toy("Target"), generations=2, callback=lambda _: ends.append(time.monotonic()), **QUIET
+    )
+    # Starting a worker and compiling take seconds, and 320 steps some milliseconds.
+    assert run.metrics[0]["seconds"] < (ends[0] - began) / 5
