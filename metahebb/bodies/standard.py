@@ -19,6 +19,7 @@ from metahebb.config import FIRST_TRAINING_SEED, Body, Edit
 from metahebb.errors import InputError
 from metahebb.system.watchdog import watchdog
 from metahebb.tasks.envs import EnvMaker
+from metahebb.tasks.walking.root import driven_dofs
 
 type Split = Literal["seen", "validation", "test"]
 # A body's family, the rest of its name, its split and its edit.
@@ -87,11 +88,7 @@ def _split(place: int, *, trains: bool) -> Split:
 
 def _robot(model: mujoco.MjModel) -> list[int]:
     """The links of the tree that the motors drive most, from its trunk on."""
-    data = mujoco.MjData(model)
-    mujoco.mj_fwdKinematics(model, data)
-    mujoco.mj_transmission(model, data)
-    driven = model.dof_treeid[data.moment_colind[: data.moment_rownnz.sum()]]
-    tree = np.bincount(driven, minlength=1).argmax()
+    tree = np.bincount(model.dof_treeid[driven_dofs(model)], minlength=1).argmax()
     return np.flatnonzero((model.body_treeid == tree) & (model.body_geomnum > 0)).tolist()
 
 

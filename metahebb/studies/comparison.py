@@ -121,15 +121,16 @@ class Comparison:
         return rows
 
     def body_rows(self) -> list[list[str]]:
-        """Each arm's score in each family, and in each body that has none."""
+        """Each arm's score in each family of several bodies, and in each other body."""
         groups: dict[tuple[str, str], list[str]] = {}
         families = {name: body.get("family", name) for _, name, body in self._bodies()}
         for split in _SPLITS:
             for name in self._shared(split, self.scores):
                 groups.setdefault((families[name], split), []).append(name)
         return [["bodies", "split", *self.scores]] + [
-            [*group, *(cell(self._over(arm, names, np.mean)) for arm in self.scores)]
-            for group, names in groups.items()
+            [f"{family} ({len(names)})" if len(names) > 1 else names[0], split]
+            + [cell(self._over(arm, names, np.mean)) for arm in self.scores]
+            for (family, split), names in groups.items()
         ]
 
     def caption(self) -> str:

@@ -18,3 +18,19 @@ def test_the_zero_action_score_is_shown_where_there_is_one():
         **dict(zip(*older, strict=True)),
         "zero-action return": "11.0",
     }
+
+
+def test_a_csv_has_the_columns_of_every_row():
+    assert tables.to_csv([{"a": 1}, {"b": {"at": 2}}]) == 'a,b\n1,\n,"{""at"": 2}"\n'
+
+
+def test_a_family_shows_its_mean_and_its_worst_body():
+    bodies = {
+        name: {"split": "test", "family": name[0], "distance_mean": None, "return_mean": score}
+        for name, score in {"a1": 5, "a2": 1, "b1": 3, "b2": None}.items()
+    }
+    assert [row[2:] for row in tables.family_rows({"bodies": bodies})] == [
+        ["bodies", "mean return", "worst", "in"],
+        ["2", "3.00", "1.00", "a2"],
+        ["2", "-", "-", "b2"],  # whose episodes all failed
+    ]

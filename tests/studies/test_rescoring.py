@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 
 def test_a_study_is_scored_on_a_new_body_with_intervals_over_seeds(hopper_study):
     moon = {"moon": {"edits": [{"kind": "gravity", "value": 0.2}], "family": "low"}}
+    moon["twin"] = moon["moon"]
     found = metahebb.evaluate_study(hopper_study, moon, episodes=1, workers=1, quiet=True)
     env, distances = gym.make("Hopper-v5"), []
     env.unwrapped.model.opt.gravity[2] *= 0.2
@@ -26,7 +27,7 @@ def test_a_study_is_scored_on_a_new_body_with_intervals_over_seeds(hopper_study)
     expected = f"{number(np.mean(distances))} [{number(low)}, {number(high)}]"
     assert found["table"][2][:3] == ["static", "3", expected]
     assert [row[0] for row in found["table"][3:]] == ["zero actions", "plastic − static"]
-    assert found["bodies"][1][:2] + found["bodies"][1][3:] == ["low", "validation", expected]
+    assert found["bodies"][1][:2] + found["bodies"][1][3:] == ["low (2)", "validation", expected]
 
 
 def test_an_arm_that_cannot_take_the_probe_is_named(hopper_study, capfd):

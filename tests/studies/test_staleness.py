@@ -53,3 +53,11 @@ def test_a_study_leaves_another_programs_table_alone():
     with pytest.raises(InputError, match="is no study"):
         metahebb.study("s.toml", "paper", **QUICK)
     assert Path("paper/table.tex").read_text() == "precious"
+
+
+def test_the_standard_bodies_that_a_run_wrote_out_are_no_change():
+    run = unevolved_run("InvertedPendulum-v5", task={"auto_bodies": True})
+    assert "dead-slide" in run.config.task.bodies
+    require_unchanged(run, load_config("InvertedPendulum-v5", {"task": {"auto_bodies": True}}))
+    with pytest.raises(InputError, match=r"another task\.auto_bodies"):
+        require_unchanged(run, load_config("InvertedPendulum-v5"))
