@@ -20,7 +20,8 @@ def stored_jit(function: Callable[..., Any], options: Options | None = None) -> 
     known: dict[object, jax.stages.Compiled] = {}
 
     def call(*arguments: Any) -> Any:
-        kinds = tuple(map(jax.typeof, jax.tree.leaves(arguments)))
+        leaves = map(jax.typeof, jax.tree.leaves(arguments))
+        kinds = tuple((each.shape, each.dtype, each.weak_type) for each in leaves)
         if kinds not in known:
             known[kinds] = compiled(lambda each: function(*each), arguments, options or {})
         return known[kinds](arguments)

@@ -1,7 +1,10 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 
 from metahebb.config import SearchConfig
+from metahebb.rollout import executables
 from metahebb.training.search import Search
 
 STRATEGIES = ["full-cma", "sep-cma", "open-es", "pgpe", "snes"]
@@ -109,3 +112,16 @@ def test_random_fitness_does_not_move_cmas_sigma():
         sigmas.append(search.sigma(state))
     # It shrinks at first, while the evolution path fills.
     assert sigmas[-1] == pytest.approx(sigmas[50], rel=0.3)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_later_generations_compile_nothing(strategy, monkeypatch):
+    counts, compiled = [], mock.Mock(wraps=executables.compiled)
+    monkeypatch.setattr(executables, "compiled", compiled)
+
+    def fitness(genomes):
+        counts.append(compiled.call_count)
+        return ellipsoid(genomes)
+
+    optimise(settings(strategy), np.zeros(8), fitness, 6)
+    assert counts[2] == counts[-1] > 0
