@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from metahebb.bodies.schedule import blinded, sample
-from metahebb.bodies.wiring import draw, wiring
+from metahebb.bodies.wiring import net_effect
 from metahebb.config.specs import Spec
 from metahebb.parallel.workers import WORKER_BYTES, worker_count
 from metahebb.physics.approximation import Approximation
@@ -100,9 +100,9 @@ def _behaviour(plan: Plan) -> dict[str, Any]:
     traces, wirings = {}, {}
     for name, body in task.bodies.items():
         # A random agent seldom lives to see a late edit strike, so each comes much sooner here.
-        body = draw(body, 0, plan.facts.motors)
+        body = sample(body, 0)
         early = tuple(replace(e, at=min(e.start, 2), until=None) for e in body.edits)
-        wirings[name] = [part.tolist() for part in wiring(early, spaces.outputs)]
+        wirings[name] = net_effect(body.edits)  # which random actions would not show
         traces[name] = trial_episode(
             simulator, spaces, replace(body, edits=early), 0, min(steps, 100)
         )

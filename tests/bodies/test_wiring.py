@@ -57,3 +57,10 @@ def test_a_scored_episode_is_the_one_that_its_record_describes():
     assert len({str(episode["drawn"]) for episode in episodes}) == 3
     again = metahebb.evaluate(agent, {"again": episode["drawn"]}, episodes=1, seed=2, **settings)
     assert again["bodies"]["again"]["return_mean"] == episode["return"]
+
+
+@pytest.mark.slow
+def test_check_tells_a_miswired_body_from_the_intact_one():
+    bodies = {"odd": {"edits": [{"kind": "reverse"}]}, "same": {}}
+    found = metahebb.check("Pendulum-v1", task={"bodies": bodies, "max_steps": 5})
+    assert found["bodies_alike"] == [["intact", "same"]]
