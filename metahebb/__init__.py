@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from metahebb.reports.page import report as report
     from metahebb.reports.sweeps import sweep as sweep
     from metahebb.reports.video import render as render
+    from metahebb.reports.viewer import view as view
     from metahebb.runs.agent import Agent as Agent
     from metahebb.runs.agent import load as load
     from metahebb.runs.exporting import export as export
@@ -53,6 +54,7 @@ _HOMES = {
     "study": "studies.running",
     "sweep": "reports.sweeps",
     "train": "training.lifecycle",
+    "view": "reports.viewer",
 }
 __all__ = list(_HOMES)
 

@@ -43,6 +43,8 @@ def _run(name: Command, options: dict[str, Any]) -> None:
             metahebb.sweep(**options)
         case "render":
             display.say(f"Wrote {metahebb.render(**options)}")
+        case "view":
+            metahebb.view(**options)
         case "export":
             display.say(f"Wrote {metahebb.export(**options)}")
         case "report":

@@ -17,6 +17,7 @@ type Command = Literal[
     "resume",
     "eval",
     "render",
+    "view",
     "export",
     "report",
     "study",
@@ -73,6 +74,7 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
     resume = command("resume", "continue or extend a run", "RUN")
     evaluate = command("eval", "score an agent or a study, in the stock env", "AGENT_OR_STUDY")
     render = command("render", "film an agent, with its weights beside it", "AGENT")
+    view = command("view", "watch an agent live, and damage it with keys", "AGENT")
     export = command("export", "write an agent for use without metahebb", "AGENT --out FILE")
     report = command("report", "write an HTML page about runs or a study", "RUN_OR_STUDY ...")
     study = command("study", "run arms × seeds, and compare the arms", "FILE.toml")
@@ -94,21 +96,22 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
     resume.add_argument("run", metavar="RUN", help="a run folder")
     for budget in ("generations", "steps", "seconds"):
         resume.add_argument(f"--{budget}", metavar="TOTAL", type=toml_value, help="a new budget")
-    render.add_argument("agent", metavar="AGENT", help=_AGENT)
+    for parser in (render, view, export):
+        parser.add_argument("agent", metavar="AGENT", help=_AGENT)
     for parser in (evaluate, sweep):
         parser.add_argument("agent", metavar="AGENT_OR_STUDY", help=f"a study folder, {_AGENT}")
         parser.add_argument("--episodes", type=int, metavar="N", help="for each body")
     _add_doses(sweep)
-    export.add_argument("agent", metavar="AGENT", help=_AGENT)
     export.add_argument("--out", metavar="FILE", required=True, help="such as agent.jax")
     export.add_argument("--spec", dest="env", metavar="SPEC", help="one that names its rule")
-    for parser in (evaluate, render):
+    for parser in (evaluate, render, view):
         parser.add_argument(
             "--bodies", nargs="+", metavar="NAME", help="bodies, TOML files of new ones, or `auto`"
         )
-    for parser in (evaluate, render, sweep):
+    for parser in (evaluate, render, view, sweep):
         parser.add_argument("--seed", type=int, default=0, help="of the first episode")
         parser.add_argument("--spec", dest="env", metavar="SPEC", help="the env and rule to use")
+    for parser in (evaluate, render, sweep):
         add_flags(parser.add_argument_group("probes"), settings(Probe, "probe."))
     formats = evaluate.add_mutually_exclusive_group()
     formats.add_argument("--json", action="store_true", help="print only JSON")
@@ -121,7 +124,7 @@ def _parsers(*, show_all: bool = False) -> tuple[_Parser, dict[str, _Parser]]:
     report.add_argument("--out", metavar="DIR", help="where to write (default: the first folder)")
     study.add_argument("file", metavar="FILE.toml")
     study.add_argument("--out", metavar="DIR", help="the study folder (default: studies/FILE)")
-    for parser in (evaluate, render, study):
+    for parser in (evaluate, render, view, study):
         parser.add_argument("--test", action="store_true", help="include the test bodies")
     for parser in (train, resume, evaluate, report, study, sweep):
         parser.add_argument("--workers", type=int, metavar="N", help="default: one for each core")

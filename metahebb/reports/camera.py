@@ -17,6 +17,8 @@ from metahebb.tasks.models import mujoco_model
 from metahebb.tasks.walking.env import WalkEnv
 
 _BACKENDS = {"linux": ("egl", "osmesa", "glfw"), "darwin": ("cgl",)}.get(sys.platform, ("glfw",))
+# These cost most of a frame where OpenGL runs in software.
+COSTLY_EFFECTS = mujoco.mjtRndFlag.mjRND_SHADOW, mujoco.mjtRndFlag.mjRND_REFLECTION
 
 
 class Camera:
@@ -49,17 +51,10 @@ class _Stage:
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._scene, self._view = mujoco.MjvScene(model, 10_000), mujoco.MjrRect(0, 0, size, size)
-        # These cost most of a frame where OpenGL runs in software.
-        for effect in (mujoco.mjtRndFlag.mjRND_SHADOW, mujoco.mjtRndFlag.mjRND_REFLECTION):
+        for effect in COSTLY_EFFECTS:
             self._scene.flags[effect] = False
-        first = int(model.jnt_bodyid[0]) if model.njnt else 0
-        self._robot = env.robot.root.trunk if isinstance(env, WalkEnv) else first
-        parts = model.body_rootid[model.geom_bodyid] == model.body_rootid[self._robot]
-        offsets = env.data.geom_xpos[parts] - env.data.subtree_com[self._robot]
-        reach = (np.linalg.norm(offsets, axis=1) + model.geom_rbound[parts]).max(initial=0.1)
         self._camera = mujoco.MjvCamera()
-        self._camera.distance, self._camera.elevation = 3.3 * reach, -30
-        self._camera.azimuth = 115  # from straight abeam, the far legs hide behind the torso
+        self._robot = aim(self._camera, env, model, env.data)
 
     def draw(self) -> np.ndarray:
         model, scene = self._model, self._scene
@@ -85,6 +80,18 @@ class _Stage:
         self._gl.make_current()
         self._context.free()
         self._gl.free()
+
+
+def aim(camera: mujoco.MjvCamera, env: gym.Env, model: mujoco.MjModel, data: mujoco.MjData) -> int:
+    """Stand back so that the robot fills the view. Returns the link to follow."""
+    first = int(model.jnt_bodyid[0]) if model.njnt else 0
+    robot = env.robot.root.trunk if isinstance(env, WalkEnv) else first
+    parts = model.body_rootid[model.geom_bodyid] == model.body_rootid[robot]
+    offsets = data.geom_xpos[parts] - data.subtree_com[robot]
+    reach = (np.linalg.norm(offsets, axis=1) + model.geom_rbound[parts]).max(initial=0.1)
+    camera.distance, camera.elevation = 3.3 * reach, -30
+    camera.azimuth = 115  # from straight abeam, the far legs hide behind the torso
+    return robot
 
 
 def _open_gl(size: int) -> Any:

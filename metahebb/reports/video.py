@@ -117,7 +117,7 @@ def _film(
         image.paste(camera.shoot(), (0, top))
         height = size // len(weights)
         for layer, (matrix, limit) in enumerate(zip(weights, limits, strict=True)):
-            tile = _heat_map(matrix, limit).resize((size // 3 - 8, max(1, height - 2)), 0)
+            tile = heat_map(matrix, limit).resize((size // 3 - 8, max(1, height - 2)), 0)
             image.paste(tile, (size + 2, top + layer * height))
         known = math.isfinite(totals.distance)
         score = f"{totals.distance:.1f} m" if known else f"return {number(totals.reward)}"
@@ -140,7 +140,7 @@ def _film(
                     shown = due
 
 
-def _heat_map(matrix: np.ndarray, limit: float) -> Image.Image:
+def heat_map(matrix: np.ndarray, limit: float) -> Image.Image:
     shades = np.clip(np.nan_to_num(matrix) / (0.7 * limit or 1), -1, 1)
     return Image.fromarray(_PALETTE[np.rint(127.5 * (shades + 1)).astype(int)])
 
