@@ -1,3 +1,4 @@
+import itertools
 import re
 import shlex
 import shutil
@@ -18,13 +19,26 @@ EXAMPLE = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.M | re.S)
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "page", ["bodies", "environments", "jax-envs", "python", "studies", "training"]
+    "page",
+    [
+        "bodies",
+        "environments",
+        "jax-envs",
+        "libraries",
+        "python",
+        "studies",
+        "training",
+        "tutorial",
+    ],
 )
-def test_the_examples_run(page):
+def test_the_examples_run(page, monkeypatch):
+    monkeypatch.setenv("WANDB_MODE", "offline")
+    monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
     shutil.copytree(ROOT / "envs", "envs")
     examples = EXAMPLE.findall((ROOT / f"docs/{page}.md").read_text("utf-8"))
     assert examples
-    for language, title, text in examples:
+    for (language, title), blocks in itertools.groupby(examples, lambda each: each[:2]):
+        text = "".join(block[2] for block in blocks)  # neighbours run as one, as in a notebook
         if title:
             Path(title).write_text(text)
         elif language == "python":
@@ -35,6 +49,10 @@ def test_the_examples_run(page):
                 assert done.returncode == 0, done.stderr
     if page == "environments":  # standing still costs about 25, and more in the wind
         assert metahebb.Run("runs/slide").scores()["bodies"]["breezy"]["return_mean"] > -10
+    if page == "tutorial":
+        intact = [row for row in metahebb.rows("studies/oja") if row["body"] == "intact"]
+        assert len(intact) == 12 and min(row["distance"] for row in intact) > 0.5
+        assert Path("oja.png").exists()
 
 
 def test_the_settings_page_is_current():

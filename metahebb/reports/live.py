@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import mujoco
 
@@ -20,6 +21,11 @@ class LiveAgent:
 
     Each method that a key calls returns what it did, in words.
     """
+
+    age: int
+    _observation: Any
+    _reward: float
+    _ended: bool
 
     def __init__(self, scorer: Scorer, names: list[str], seed: int, *, asked: bool) -> None:
         self.agent, self._scorer, self._seed = scorer.agent, scorer, seed
