@@ -137,8 +137,9 @@ def notice(
     return memory._replace(traces=traces), traces
 
 
-def grow(config: PolicyConfig, weights: Any, change: Any, modulation: Any) -> Any:
-    return (1 - config.leak) * weights + config.rate * modulation * change
+def grow(config: PolicyConfig, weights: Any, change: Any, modulation: Any, share: Any = 1) -> Any:
+    """The weights after a `share` of an update."""
+    return (1 - config.leak * share) * weights + config.rate * share * modulation * change
 
 
 def learn(

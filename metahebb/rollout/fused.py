@@ -18,7 +18,6 @@ from metahebb.physics import KernelError
 from metahebb.physics.control import Cells, View, repeat
 from metahebb.physics.foreign import Foreign, Signature
 from metahebb.physics.program import Program
-from metahebb.physics.tracing import where
 from metahebb.policy import plasticity
 from metahebb.policy.networks import Activity, Plastic, Policy, State, Traits
 from metahebb.policy.numerics import default_device
@@ -127,7 +126,7 @@ class Fused(Plastic):
         table = View(program, "%table", inputs, len(config.terms), outputs)
         table = table[own("individual").index()]
         modulation = own("modulation").number() if config.modulated else 1.0
-        learns, posts = own("learns").number() > 0.0, own("seen_post", outputs).vectors(count).get()
+        learns, posts = own("learns").number(), own("seen_post", outputs).vectors(count).get()
         drive = Cells.holding(program, [0.0] * count)
         for turn in repeat(program, str(inputs)):
             i = turn.index
@@ -139,7 +138,8 @@ class Fused(Plastic):
                 (weight,) = row[part].get()
                 coefficients = {term: cells[part].get()[0] for term, cells in terms.items()}
                 change, _ = self.rule.update(coefficients, weight, seen, post, None)
-                weight = where(learns, plasticity.grow(config, weight, change, modulation), weight)
+                # A `where` would become a masked store, which triples the time on AMD's AVX2.
+                weight = plasticity.grow(config, weight, change, modulation, learns)
                 row[part].set([weight])
                 drive[part].add([pre * weight])
         own("drive", outputs).vectors(count).set(drive.get())
