@@ -11,6 +11,7 @@ from unittest import mock
 import numpy as np
 
 from experiments.benchmark import floors, interfaces, peers
+from experiments.benchmark.library import library
 from experiments.benchmark.training import against_mujoco, time_training
 from experiments.publishing import RESULTS
 from metahebb.parallel.workers import Workers
@@ -161,7 +162,7 @@ def commands(workers: Workers) -> Cases:
         )
 
 
-GROUPS = {f.__name__: f for f in (kernel, untuned, mujoco, general, quadruped, commands)}
+GROUPS = {f.__name__: f for f in (kernel, untuned, mujoco, general, quadruped, commands, library)}
 
 
 def main() -> None:

@@ -36,6 +36,7 @@ class BodyEnv(gym.Wrapper):
         if render_mode is not None:
             body = replace(body, kwargs=body.kwargs | {"render_mode": render_mode})
         self._make, self._declared, self._fresh = make, body, fresh
+        self._fixed = extremes(body) == [body] and not rewires(body.edits)
         self._editor, self._seeds = BodyEditor(), np.random.default_rng()
         self.body, self._age = sample(body, 0), -1
         self._episode = EnvEpisode(make(**self.body.kwargs), self.body.kwargs, make.task)
@@ -55,7 +56,8 @@ class BodyEnv(gym.Wrapper):
             seed = FIRST_TRAINING_SEED + int(self._seeds.integers(FIRST_TRAINING_SEED))
         else:
             self._seeds = gym.utils.seeding.np_random(seed)[0].spawn(1)[0]
-        return self.begin(draw(self._declared, seed, self._motors), seed, options=options)
+        body = self._declared if self._fixed else draw(self._declared, seed, self._motors)
+        return self.begin(body, seed, options=options)
 
     def begin(
         self, body: Body, seed: int, steps: int | None = None, options: Any = None

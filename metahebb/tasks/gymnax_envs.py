@@ -41,7 +41,8 @@ class _Twin(JaxEnv[Any, State]):
     def __init__(self, env: Any) -> None:
         self.env, self._defaults = env, env.default_params
         self._shape = tuple(env.observation_space(self._defaults).shape)
-        self.jitted_reset, self.jitted_step = jax.jit(self.reset), jax.jit(self.step)
+        self.jitted_step = jax.jit(self.step)
+        self.jitted_reset = jax.jit(lambda given, bits: self.reset(given, _key(bits)))
 
         def parameters(**given: Any) -> Any:
             return _Twin.parameters(self, **given)
@@ -70,7 +71,7 @@ class _Twin(JaxEnv[Any, State]):
     def step(
         self, parameters: Any, state: State, action: jax.Array
     ) -> tuple[State, jax.Array, jax.Array, jax.Array, Info]:
-        now, later = jax.random.split(jax.random.wrap_key_data(state[0], impl="threefry2x32"))
+        now, later = jax.random.split(_key(state[0]))
         observation, own, reward, done, info = self.env.step_env(now, state[1], action, parameters)
         # Some envs let a number change its type, or gain an axis, at the first step.
         own = jax.tree.map(
@@ -87,6 +88,10 @@ class _Twin(JaxEnv[Any, State]):
             done.reshape(()),
             dict(info),
         )
+
+
+def _key(bits: jax.Array) -> jax.Array:
+    return jax.random.wrap_key_data(bits, impl="threefry2x32")
 
 
 def _like(default: Any, value: Any, name: str) -> Any:
@@ -115,8 +120,8 @@ class GymnaxEnv(gym.Env):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        key = jax.random.key(self.np_random.integers(2**31), impl="threefry2x32")
-        self._state, observation, _ = self.jax_twin.jitted_reset(self._parameters, key)
+        bits = self.np_random.integers(2**32, size=2, dtype=np.uint32)
+        self._state, observation, _ = self.jax_twin.jitted_reset(self._parameters, bits)
         self._age = 0
         return self._on_host(observation), {}
 
