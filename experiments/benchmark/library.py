@@ -130,7 +130,8 @@ def _export(agent: metahebb.Agent) -> dict[str, float]:
         path, seconds = _once(lambda: metahebb.export(agent, Path(folder, "agent.jax")))
         program = bytearray(path.read_bytes())
     policy = jax.export.deserialize(program)
-    (state, seen), _ = policy.in_tree.unflatten(np.zeros(a.shape, a.dtype) for a in policy.in_avals)
+    zeros = [np.zeros(each.shape, each.dtype) for each in policy.in_avals]
+    (state, seen), _ = jax.tree.unflatten(policy.in_tree, zeros)
     act = jax.jit(policy.call)
     state = act(state, seen)[0]
     return {

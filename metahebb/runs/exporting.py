@@ -1,6 +1,8 @@
 """Write an agent, plasticity and all, as a StableHLO program that needs nothing of metahebb."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from metahebb.runs.formats import OTHER_FORMATS
 from metahebb.system.files import replacing
 
 _PLATFORMS = "cpu", "cuda", "tpu"
+_FRAMES = "jax_traceback_in_locations_limit"
 
 type Tree = Any  # arrays in dicts and tuples, which JAX can read back without our classes
 
@@ -48,7 +51,19 @@ def export(
     return path
 
 
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """JAX would write the paths of the user's files into a file that is made to be passed on."""
+    before = jax.config.values[_FRAMES]
+    jax.config.update(_FRAMES, 0)
+    try:
+        yield
+    finally:
+        jax.config.update(_FRAMES, before)
+
+
 @default_numerics()
+@_without_tracebacks()
 def _program(agent: Agent) -> bytearray:
     init, step = agent.functions()
     shapes = jax.eval_shape(init, birth_key(0))

@@ -42,6 +42,7 @@ def test_a_custom_rule_nested_observations_and_rewards():
     policy = {"modulated": True, "hidden": [], "rule": f"{ROOT}/envs/puck/bcm.py:BCM"}
     agent = random_agent(toy("Mixed"), task={"max_steps": 3}, policy=policy)
     program = jax.export.deserialize(bytearray(metahebb.export(agent, "a.jax").read_bytes()))
+    assert b".py" not in Path("a.jax").read_bytes()
     zeros = (np.zeros(each.shape, each.dtype) for each in program.in_avals)
     state, step = program.in_tree.unflatten(zeros)[0][0], jax.jit(program.call)
     agent.reset(0)

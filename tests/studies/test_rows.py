@@ -16,6 +16,11 @@ def test_pandas_takes_a_runs_rows_as_they_are(ant_run):
         metahebb.rows(".")
 
 
+def test_a_rescored_study_has_its_arms_and_seeds(ant_run):
+    found = metahebb.rows({"arms": {"plastic": {7: ant_run.scores()}}})
+    assert found == [{"arm": "plastic", "seed": 7} | row for row in metahebb.rows(ant_run)]
+
+
 @pytest.mark.slow
 def test_eval_prints_or_writes_the_same_rows(ant_run):
     words = ["eval", str(ant_run.path), "--bodies", "intact", "heavy", "--csv"]
