@@ -16,7 +16,14 @@ OUT = RESULTS / "robots" / "trials.csv"
 FIRST_SEED = 10  # the results keep to those below it
 VARIED = (
     *("task.first_steps", "task.episode_steps", "task.growth", "task.sensor_noise"),
-    *("task.motor_noise", "task.noise_steps", "policy.clock", "search.population", "search.sigma"),
+    *(
+        "task.motor_noise",
+        "task.noise_steps",
+        "policy.clock",
+        "search.population",
+        "search.sigma",
+        "task.training_kwargs.max_tilt",
+    ),
 )
 
 
@@ -26,7 +33,7 @@ def main() -> None:
     flags.add_argument("--settings", nargs="+", default=[], metavar="KEY=VALUE")
     asked = flags.parse_args()
     given = {key: json.loads(value) for key, value in (s.split("=") for s in asked.settings)}
-    brief = {"score_every": 0, "task.eval_episodes": 4, "task.bodies.intact.split": "seen"}
+    brief = {"score_every": 0, "task.eval_episodes": 10}
     for name in asked.robots:
         folder = RUNS / "robots" / "trials" / name
         found = walk(asked.models / ROBOTS[name], folder, seed=asked.seed, **brief, **given)

@@ -50,8 +50,8 @@ def walk(model: Path, folder: Path, **settings: Any) -> Row:
     plan, env = make_plan(agent.config), WalkEnv(**agent.config.task.kwargs)
     steps, size = plan.facts.steps, float(env.robot.size.max())
     speed = (scores["distance_mean"] or 0.0) / (steps * env.dt)
-    # The same episodes on the simulator that trained it, without training's noise.
-    task = replace(agent.config.task, sensor_noise=0.0, motor_noise=0.0)
+    # The same episodes on the simulator that trained it, without training's noise and margin.
+    task = replace(agent.config.task, sensor_noise=0.0, motor_noise=0.0, training_kwargs={})
     plan = replace(plan, config=replace(plan.config, task=task))
     trials = [Trial(task.bodies["intact"], each["seed"]) for each in scores["episodes"]]
     trained = EpisodeRunner(plan, None).play(agent.genome[None], trials, steps, agent.normaliser)

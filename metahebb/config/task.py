@@ -13,6 +13,8 @@ FIRST_TRAINING_SEED = 2**30
 # The env that a robot in MJCF gets.
 WALK = "metahebb/Walk-v0"
 
+# In degrees. A gait that is trained up to the tilt at which it falls, sooner or later falls.
+_TRAINING_TILT = 30
 # A robot that is given any of these runs as Ant-v5 instead.
 _ANT_ARGUMENTS = frozenset(
     {
@@ -149,12 +151,7 @@ class TaskConfig:
         if not self.env:
             if "xml_file" not in self.kwargs:
                 raise InputError('"env" is missing')
-            tables = [self.kwargs, self.training_kwargs, *(b.kwargs for b in self.bodies.values())]
-            as_ant = any(_ANT_ARGUMENTS.intersection(table) for table in tables)
-            object.__setattr__(self, "env", "Ant-v5" if as_ant else WALK)
-            if as_ant:  # contact forces would add six observations for each part of the robot
-                kwargs = {"include_cfrc_ext_in_observation": False} | self.kwargs
-                object.__setattr__(self, "kwargs", kwargs)
+            self._choose_env()
         if not self.fitness.startswith("info."):
             object.__setattr__(self, "fitness", self.fitness.lower())
             if self.fitness not in ("return", "distance"):
@@ -163,6 +160,18 @@ class TaskConfig:
             if "intact" in self.bodies:
                 raise InputError('no body has split = "seen", so there is nothing to train on')
             object.__setattr__(self, "bodies", {"intact": Body("seen"), **self.bodies})
+
+    def _choose_env(self) -> None:
+        """For a robot that comes with none."""
+        tables = [self.kwargs, self.training_kwargs, *(b.kwargs for b in self.bodies.values())]
+        as_ant = any(_ANT_ARGUMENTS.intersection(table) for table in tables)
+        object.__setattr__(self, "env", "Ant-v5" if as_ant else WALK)
+        if as_ant:  # contact forces would add six observations for each part of the robot
+            kwargs = {"include_cfrc_ext_in_observation": False} | self.kwargs
+            object.__setattr__(self, "kwargs", kwargs)
+        elif "max_tilt" not in self.kwargs:
+            kwargs = {"max_tilt": _TRAINING_TILT} | self.training_kwargs
+            object.__setattr__(self, "training_kwargs", kwargs)
 
     def for_scoring(self) -> Self:
         """The stock task, without anything that serves training alone."""

@@ -113,6 +113,8 @@ def test_any_override_is_refused_or_survives_a_round_trip(overrides):
 
 def test_a_robot_walks_unless_told():
     assert load_config(write("task.kwargs.xml_file = 'r.xml'")).task.env == "metahebb/Walk-v0"
+    assert load_config("r.xml").task.training_kwargs == {"max_tilt": 30}
+    assert not load_config("r.xml", {"task": {"kwargs": {"max_tilt": 90}}}).task.training_kwargs
     task = load_config("r.xml", {"task": {"kwargs": {"healthy_z_range": [0, 1]}}}).task
     assert (task.env, task.kwargs["include_cfrc_ext_in_observation"]) == ("Ant-v5", False)
     task = load_config("r.xml", {"task": {"env": "Hopper-v5"}}).task
