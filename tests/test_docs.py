@@ -26,6 +26,7 @@ EXAMPLE = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.M | re.S)
         "jax-envs",
         "libraries",
         "python",
+        "robots",
         "studies",
         "training",
         "tutorial",

@@ -27,8 +27,8 @@ TUNED_ON = {
 }
 ROBOTS = TUNED_ON | {
     "spot": f"{_MENAGERIE}/boston_dynamics_spot/scene.xml",
-    "ant": "dm_control/third_party/ant/ant.xml",
     "hopper": "dm_control/suite/hopper.xml",
+    "humanoid": "dm_control/suite/humanoid.xml",
     "dog": str(Path(__file__).parents[2] / "envs/dog/dog.xml"),
 }
 

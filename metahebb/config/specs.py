@@ -21,6 +21,7 @@ Spec = str | os.PathLike[str] | Callable[..., Any]
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
 _MOST_EXTENDS = 16
+_MJCF = ".xml", ".mjcf"
 
 
 class Layer(NamedTuple):
@@ -55,7 +56,7 @@ def refuse_idle_layers(layers: list[Layer], wholes: list[Table]) -> None:
 def read_spec(spec: str, folder: Path, depth: int = 0) -> tuple[Table, list[Layer]]:
     """The settings that a SPEC stands for. A path in it is relative to `folder`."""
     path = PRESETS.get(spec.lower(), folder / native_path(spec))
-    if path.suffix.lower() == ".xml":
+    if path.suffix.lower() in _MJCF:
         robot = read_toml(Path(__file__).with_name("robot.toml"))
         return layer(robot, {"task": {"kwargs": {"xml_file": str(path.resolve())}}}), []
     if path.suffix.lower() != ".toml":
@@ -103,4 +104,4 @@ def spec_name(spec: Spec) -> str:
     if callable(spec):
         return getattr(spec, "__name__", "env").strip("<>")
     path = native_path(os.fspath(spec).rpartition(":")[2])
-    return path.stem if path.suffix.lower() in (".toml", ".xml") else path.name
+    return path.stem if path.suffix.lower() in (".toml", *_MJCF) else path.name

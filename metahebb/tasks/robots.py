@@ -1,5 +1,6 @@
 """Refuse a MuJoCo model that its task would measure wrongly, or could not move."""
 
+import warnings
 from pathlib import Path
 
 import gymnasium as gym
@@ -8,6 +9,7 @@ import numpy as np
 
 from metahebb.errors import InputError
 from metahebb.tasks.models import mujoco_model
+from metahebb.tasks.walking.env import WalkEnv
 
 _FREE, _SLIDE = mujoco.mjtJoint.mjJNT_FREE, mujoco.mjtJoint.mjJNT_SLIDE
 # Gymnasium's tasks that take `qpos[0]` for the robot's position, with the positions they read.
@@ -23,7 +25,13 @@ def refuse_urdf(name: str) -> None:
 
 
 def check_robot(env: gym.Env) -> None:
-    model, kind = mujoco_model(env), type(env.unwrapped)
+    if isinstance(inner := env.unwrapped, WalkEnv) and inner.robot.scene.left_out:
+        warnings.warn(
+            f"{Path(inner.fullpath).name}: the robot walks on an open floor, without "
+            f"{', '.join(inner.robot.scene.left_out)}; to keep all, set task.kwargs.scenery = true",
+            stacklevel=1,
+        )
+    model, kind = mujoco_model(env), type(inner)
     if model is None or not kind.step.__module__.startswith("gymnasium.envs."):
         return  # a user's own `step` may drive and measure its model in any way
     path = Path(getattr(env.unwrapped, "fullpath", ""))

@@ -1,9 +1,12 @@
+import numpy as np
 import pytest
+from PIL import Image
 
 import metahebb
 from metahebb.cli.commands import main
 from metahebb.config.specs import PRESETS
 from tests.helpers import toy
+from tests.tasks.walking.models import table
 
 
 def test_list_names_every_preset(capsys):
@@ -40,3 +43,13 @@ def test_each_presets_bodies_really_differ(preset):
     found = metahebb.check(preset, task=task)
     assert found["bodies"] > 5 and not found["bodies_alike"]
     assert found["simulator"] == "mujoco"
+
+
+@pytest.mark.slow
+def test_check_describes_a_robot_and_saves_a_picture_of_it(capsys):
+    file = table(trunk='euler="0 0 1.5708"')
+    assert main(["check", file, "--task.simulator", "mujoco", "--task.max_steps", "5"]) == 0
+    said = " ".join(capsys.readouterr().out.split())
+    assert '"trunk", free, 0.80 × 0.40 × 0.40 m, 10 kg' in said and "forward its y" in said
+    assert "50 Hz, 10 timesteps" in said and "Joints: hip0, hip1, hip2, hip3" in said
+    assert np.asarray(Image.open("runs/robot-start.png")).std() > 10

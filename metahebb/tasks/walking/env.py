@@ -44,6 +44,7 @@ class WalkEnv(gym.Env[np.ndarray, np.ndarray]):
     ) -> None:
         if not Path(xml_file).is_file():
             raise InputError(f'the xml_file "{xml_file}" does not exist')
+        _check_choices(robot, forward, keyframe, scenery)
         _check_numbers(min_height, max_tilt, frame_skip, action_scale, reset_noise)
         self.fullpath, self.render_mode = str(Path(xml_file).resolve()), render_mode
         self.robot = found = read_robot(Path(self.fullpath), robot, forward, keyframe, scenery)
@@ -134,13 +135,24 @@ class WalkEnv(gym.Env[np.ndarray, np.ndarray]):
             self._renderer = None
 
 
+def _check_choices(robot: object, forward: object, keyframe: object, scenery: object) -> None:
+    _require(
+        {
+            "robot should be the name of a link": isinstance(robot, str | None),
+            'forward should be "x", "-x", "y" or "-y"': isinstance(forward, str | None),
+            "keyframe should be a name, an index or false": isinstance(keyframe, str | int),
+            "scenery should be true or false": isinstance(scenery, bool),
+        }
+    )
+
+
 def _check_numbers(
     min_height: object, max_tilt: object, frame_skip: object, scale: object, noise: object
 ) -> None:
     def within(value: object, low: float, high: float) -> bool:
         return isinstance(value, int | float) and low <= value <= high
 
-    faults = {
+    rules = {
         "min_height should be a number": min_height is None or within(min_height, -math.inf, 1e6),
         "max_tilt should be from 1 to 180 degrees": within(max_tilt, 1, 180),
         "frame_skip should be a whole number from 1 to 10,000": frame_skip is None
@@ -148,6 +160,10 @@ def _check_numbers(
         "action_scale should be a positive number": within(scale, 1e-9, 1e9),
         "reset_noise should be from 0 to 1": within(noise, 0, 1),
     }
-    for message, valid in faults.items():
+    _require(rules)
+
+
+def _require(rules: dict[str, bool]) -> None:
+    for message, valid in rules.items():
         if not valid:
             raise InputError(message)

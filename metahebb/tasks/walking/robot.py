@@ -75,8 +75,7 @@ def _stand(scene: Scene, link: str | None, forward: str | None, wanted: str | in
     forward = forward or stance.find_forward(model, data, root)
     stance.face_x(model, data, root, forward)
     grounded = stance.put_on_floor(model, data, root)
-    sinks = model.opt.gravity.any() and root.translation(model)[2].any()
-    if sinks and not grounded:
+    if root.can_fall(model) and not grounded:
         raise InputError(
             "none of its geoms can touch the floor, so it would fall for ever; "
             "check their contype and conaffinity"

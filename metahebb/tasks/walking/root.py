@@ -24,7 +24,9 @@ class Root(NamedTuple):
     def of(model: mujoco.MjModel, link: str | None) -> Root:
         """Of the tree that holds `link`, or else of the one that the motors drive most."""
         if not model.nu:
-            raise InputError("it has no actuators, so there is nothing to control")
+            raise InputError(
+                "it has no actuators, so there is nothing to control; add an <actuator>"
+            )
         driven = driven_dofs(model)
         tree = _tree(model, link, driven)
         own = np.flatnonzero(model.body_treeid[model.jnt_bodyid] == tree).tolist()
@@ -48,6 +50,10 @@ class Root(NamedTuple):
         """The robot's other joints."""
         own = np.flatnonzero(self.links[model.jnt_bodyid]).tolist()
         return [joint for joint in own if joint not in self.joints]
+
+    def can_fall(self, model: mujoco.MjModel) -> bool:
+        weightless = model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_GRAVITY
+        return bool(model.opt.gravity.any() and not weightless and self.translation(model)[2].any())
 
     def translation(self, model: mujoco.MjModel) -> np.ndarray:
         """The matrix, 3 × nq, from a change of qpos to the root's displacement in the world."""

@@ -57,7 +57,7 @@ def arrange(spec: mujoco.MjSpec, robot: str | None, scenery: bool) -> Scene:
         words = f'its own, "{model.geom(floor).name or floor}"'
     elif scenery and obstacles:
         words = "its own scenery"
-    elif gravity.any() and root.translation(model)[2].any():
+    elif root.can_fall(model):
         _add_floor(spec)
         words = "added"
     else:

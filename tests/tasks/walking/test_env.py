@@ -60,6 +60,8 @@ def test_fast_physics_takes_steps_as_long_as_the_servos_allow():
         {"action_scale": -1},
         {"reset_noise": "much"},
         {"forward": "z"},
+        {"keyframe": [1]},
+        {"scenery": 3},
     ],
     ids=str,
 )
@@ -70,8 +72,8 @@ def test_a_bad_argument_is_named(kwargs):
 
 @pytest.mark.slow
 def test_the_dog_learns_on_the_kernel_to_walk_in_mujoco():
-    task = {"max_steps": 150, "episode_steps": 100, "first_steps": 100, "eval_episodes": 1}
-    run = metahebb.train(DOG, generations=40, task=task, **QUIET)
+    task = {"max_steps": 150, "episode_steps": 100, "eval_episodes": 1}
+    run = metahebb.train(DOG, generations=50, task=task, search={"population": 48}, **QUIET)
     assert json.loads((run.path / "meta.json").read_text())["simulator"] == "kernel"
     env = gym.make("metahebb/Walk-v0", xml_file=DOG)
     distance = play(metahebb.load(run), env, 0, 150)[1]["x_position"]

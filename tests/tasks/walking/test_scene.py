@@ -1,7 +1,8 @@
 import pytest
 
 from metahebb.errors import InputError
-from tests.tasks.walking.models import CRATE, FLOOR, X, Y, walker
+from tests.helpers import plan_for
+from tests.tasks.walking.models import CRATE, FLOOR, X, Y, table, walker
 
 WALL = '<geom name="wall" type="box" size=".1 1 1" pos="5 0 0"/>'
 STAGE = '<geom type="box" size="9 9 .5" pos="0 0 1"/>'
@@ -25,8 +26,16 @@ def test_the_robot_stands_on_its_floor(world, scenery, level, left_out):
     assert env.model.ntree == 1 + (scenery and CRATE in world)
 
 
-def test_a_robot_that_cannot_fall_gets_no_floor():
-    env = walker({"root": X + Y})
+def test_what_is_left_out_is_named():
+    with pytest.warns(UserWarning, match="without wall, crate; to keep all"):
+        plan_for(table(FLOOR + CRATE + WALL))
+
+
+@pytest.mark.parametrize(
+    "parts", [{"root": X + Y}, {"top": '<option><flag gravity="disable"/></option>'}]
+)
+def test_a_robot_that_cannot_fall_gets_no_floor(parts):
+    env = walker(parts)
     assert env.model.ngeom == 5 and env.terms.min_height == float("-inf")
 
 
