@@ -15,7 +15,7 @@ from metahebb.errors import InputError
 type Idle = Iterator[tuple[str, str]]
 
 EULER_TASKS = ("HalfCheetah-v", "Pusher-v")
-_OF_ANY_NETWORK = ("kind", "hidden", "bias", "normalise", "echoes", "clock")
+_OF_ANY_NETWORK = ("kind", "hidden", "bias", "normalise", "echoes", "clock", "motor_map")
 
 
 def refuse_idle(given: Table, wholes: Iterable[Table], source: str = "") -> None:
@@ -40,7 +40,7 @@ def _is_stored(given: Table) -> bool:
     """A run's config.toml spells out every setting, whether or not the user chose it."""
     policy = given.get("policy")
     always = {field.name for field in fields(PolicyConfig) if field.default is not None}
-    return isinstance(policy, dict) and always <= set(policy)
+    return isinstance(policy, dict) and always - {"motor_map"} <= set(policy)  # format 1 lacks it
 
 
 def _idle_settings(config: Config, asked: list[str]) -> dict[str, str]:

@@ -34,6 +34,9 @@ class PolicyConfig:
     clock: Annotated[
         Span | None, about("The period, in steps, of a sine and a cosine that become inputs too.")
     ] = None
+    motor_map: Annotated[
+        bool, about("End in a plastic layer that finds out which motor does what.")
+    ] = False
     terms: Annotated[str, Upper, about(f"The rule's terms: letters from {TERMS}.")] = "ABCD"
     eta: Annotated[bool, about("Evolve a learning rate η beside the terms.")] = False
     rule: Annotated[str | None, about("`file.py:NAME` of a Rule that replaces the terms.")] = None
@@ -55,9 +58,16 @@ class PolicyConfig:
     birth: Annotated[Literal[Birth, "evolved"], Lower, about("The weights at birth.")] = "uniform"
     birth_scale: Annotated[float, about("Their half-width or standard deviation.", ge=0)] = 0.1
 
+    @property
+    def learns(self) -> bool:
+        """Whether any weight changes during a life."""
+        return self.kind == "plastic" or self.motor_map
+
     def __post_init__(self) -> None:
         if self.kind != "plastic":
             object.__setattr__(self, "modulated", False)
+        if self.modulated and self.motor_map:
+            raise InputError("a policy cannot be modulated and have a motor_map too")
         letters = set(self.terms)
         if not letters or not letters <= set(TERMS) or len(letters) < len(self.terms):
             raise InputError(f'terms must be distinct letters from {TERMS}, not "{self.terms}"')

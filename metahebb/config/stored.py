@@ -75,6 +75,7 @@ ABSENT: dict[str, Table] = {
         "normalise": True,
         "echoes": [],
         "clock": None,
+        "motor_map": False,
         "terms": "ABCD",
         "eta": False,
         "rule": None,

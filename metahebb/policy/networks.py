@@ -11,7 +11,7 @@ from jaxtyping import Array
 
 from metahebb.config import FROM_PYTHON, PolicyConfig
 from metahebb.errors import InputError
-from metahebb.policy import genomes, plasticity, vision
+from metahebb.policy import genomes, motor_map, plasticity, vision
 from metahebb.policy.plasticity import Rule
 from metahebb.spaces import Spaces
 from metahebb.system.imports import load_object
@@ -20,6 +20,7 @@ OBSERVATION_CLIP = 5.0
 # Large enough for two inputs to be heard among the dozens from the body.
 CLOCK_AMPLITUDE = 4.0
 MOST_SYNAPSES = 20_000_000
+_MAP_STREAM = 2**16  # of the birth key, apart from every layer's
 
 Activity = tuple[Array, ...]
 
@@ -29,6 +30,7 @@ class Traits(NamedTuple):
 
     kernels: list[list[Array]]
     coefficients: Any
+    motor_map: motor_map.Coefficients | None
 
 
 class State(NamedTuple):
@@ -38,6 +40,7 @@ class State(NamedTuple):
     memory: Any
     echoes: Any
     age: Any
+    motor_map: motor_map.Memory | None
 
 
 class Individual(Protocol):
@@ -59,7 +62,9 @@ class Policy(ABC):
         self._echoes = len(config.echoes), inputs
         inputs = inputs * (1 + len(config.echoes)) + 2 * bool(config.clock)
         sizes = [inputs, *config.hidden, spaces.outputs]
-        self.shapes = self._weight_shapes(sizes)
+        self._layers = self._weight_shapes(sizes)
+        # Of every matrix of weights: the network's layers, then the motor map.
+        self.shapes = self._layers + [(spaces.outputs, spaces.outputs)] * config.motor_map
         self.synapses = sum(map(math.prod, self.shapes))
         if self.synapses > MOST_SYNAPSES:
             raise InputError(
@@ -70,10 +75,12 @@ class Policy(ABC):
         for image, shape in enumerate(spaces.images):
             for layer, kernel in enumerate(vision.kernel_shapes(shape[2])):
                 self.layout.add(f"kernel/{image}/{layer}", kernel)
-        self.inherits_weights = config.kind != "plastic" or config.birth == "evolved"
-        if self.inherits_weights:
-            for layer, matrix in enumerate(self.shapes):
-                self.layout.add(f"weights/{layer}", matrix)
+        inherits = config.kind != "plastic" or config.birth == "evolved"
+        self.inherited = len(self._layers) * inherits  # how many matrices the genome holds
+        for layer, matrix in enumerate(self._layers[: self.inherited]):
+            self.layout.add(f"weights/{layer}", matrix)
+        if config.motor_map:
+            motor_map.add_genes(self.layout, spaces)
 
     def init(self, genome: Array, key: Array) -> tuple[Traits, State]:
         genes = self.layout.split(genome)
@@ -81,12 +88,18 @@ class Policy(ABC):
         kernels = [[genes[f"kernel/{image}/{layer}"] for layer in (0, 1)] for image in images]
         config = self.config
         if config.kind != "plastic" or config.birth == "evolved":
-            weights = tuple(genes[f"weights/{layer}"] for layer in range(len(self.shapes)))
+            weights = tuple(genes[f"weights/{layer}"] for layer in range(self.inherited))
         else:
-            weights = plasticity.birth_weights(config.birth, config.birth_scale, key, self.shapes)
+            weights = plasticity.birth_weights(config.birth, config.birth_scale, key, self._layers)
         echoes = jnp.zeros(self._echoes) if self.config.echoes else None
-        state = State(weights, self._memory(), echoes, jnp.zeros((), jnp.int32))
-        return Traits(kernels, self._coefficients(genes)), state
+        state = State(weights, self._memory(), echoes, jnp.zeros((), jnp.int32), None)
+        traits = Traits(kernels, self._coefficients(genes), None)
+        if config.motor_map:
+            own_key = jax.random.fold_in(key, _MAP_STREAM)
+            matrix, memory = motor_map.newborn(own_key, self.spaces.outputs)
+            state = state._replace(weights=(*weights, matrix), motor_map=memory)
+            traits = traits._replace(motor_map=motor_map.coefficients(genes))
+        return traits, state
 
     def step(
         self, traits: Traits, state: State, observation: Array, reward: Array | None = None
@@ -107,7 +120,14 @@ class Policy(ABC):
         if period := self.config.clock:
             phase = 2 * jnp.pi / period * (state.age % period).astype(jnp.float32)
             heard = jnp.append(heard, CLOCK_AMPLITUDE * jnp.stack([jnp.sin(phase), jnp.cos(phase)]))
-        state, activity = self._think(traits, state, heard, reward)
+        layers, last = state.weights[: len(self._layers)], state.weights[-1]
+        state, activity = self._think(traits, state._replace(weights=layers), heard, reward)
+        if traits.motor_map and state.motor_map:
+            last, memory = motor_map.step(
+                traits.motor_map, last, state.motor_map, inputs[0], activity[-1]
+            )
+            state = state._replace(weights=(*state.weights, last), motor_map=memory)
+            activity = (*activity, memory.command)
         return state._replace(echoes=echoes, age=state.age + 1), activity
 
     @abstractmethod
@@ -149,7 +169,7 @@ class Plastic(Policy):
     def __init__(self, config: PolicyConfig, spaces: Spaces, rule: Rule) -> None:
         super().__init__(config, spaces)
         self.rule = rule
-        for layer, shape in enumerate(self.shapes):
+        for layer, shape in enumerate(self._layers):
             for name, start in rule.coefficients.items():
                 for key, genes in genomes.gene_shapes(config, name, layer, shape).items():
                     self.layout.add(key, genes, start)
@@ -162,11 +182,11 @@ class Plastic(Policy):
                     for name in self.rule.coefficients
                 }
             )
-            for layer, shape in enumerate(self.shapes)
+            for layer, shape in enumerate(self._layers)
         ]
 
     def _memory(self) -> Any:
-        return [plasticity.newborn(self.config, self.rule, *shape) for shape in self.shapes]
+        return [plasticity.newborn(self.config, self.rule, *shape) for shape in self._layers]
 
     def _think(
         self, traits: Traits, state: State, inputs: Array, reward: Any

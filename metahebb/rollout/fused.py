@@ -62,7 +62,7 @@ class Fused(Plastic):
 
     def __init__(self, policy: Plastic) -> None:
         super().__init__(policy.config, policy.spaces, policy.rule)
-        self._passes = [self._compile(*shape) for shape in self.shapes]
+        self._passes = [self._compile(*shape) for shape in self._layers]
 
     def layers(self, tables: list[jax.Array], individual: jax.Array, live: jax.Array) -> Any:
         """A function for each lane and layer. It reads the individual's coefficients in place."""
@@ -79,7 +79,7 @@ class Fused(Plastic):
     def _memory(self) -> Any:
         return [
             memory._replace(traces=(jnp.zeros(pre), jnp.zeros(post)))
-            for memory, (pre, post) in zip(super()._memory(), self.shapes, strict=True)
+            for memory, (pre, post) in zip(super()._memory(), self._layers, strict=True)
         ]
 
     def _think(

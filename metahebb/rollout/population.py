@@ -3,7 +3,7 @@
 import jax
 import jax.numpy as jnp
 
-from metahebb.policy.networks import State, Traits
+from metahebb.policy.networks import State
 from metahebb.policy.noise import Noisy, in_training
 from metahebb.policy.numerics import birth_key
 from metahebb.rollout.fused import Fused, fused
@@ -22,16 +22,17 @@ class Population:
         self._policy = policy = fused(plan.policy)
         self._noise_steps = plan.config.task.noise_steps
         keys = jax.vmap(birth_key)(job.seeds)
-        self._traits, self._births = jax.vmap(policy.init, (0, None))(job.genomes, keys[0])
-        if not policy.inherits_weights:
-            self._births = jax.vmap(policy.init, (None, 0))(job.genomes[0], keys)[1]
+        self._traits, own = jax.vmap(policy.init, (0, None))(job.genomes, keys[0])
+        self._inherited = own.weights[: policy.inherited]
+        self._births = jax.vmap(policy.init, (None, 0))(job.genomes[0], keys)[1]
         self._noisy = noisy = in_training(policy, plan.config.task)
         if isinstance(noisy, Noisy):
             over_life = jax.vmap(noisy.errors, (None, 0))
             self._errors = jax.vmap(lambda key: over_life(noisy.stream(key), job.periods))(keys)
 
     def newborn(self, individual: jax.Array, trial: jax.Array) -> State:
-        return _rows(self._births, individual if self._policy.inherits_weights else trial)
+        state, inherited = _rows(self._births, trial), _rows(self._inherited, individual)
+        return state._replace(weights=inherited + state.weights[len(inherited) :])
 
     def step(
         self,
@@ -44,10 +45,9 @@ class Population:
     ) -> tuple[State, jax.Array]:
         """Returns the outputs too. A lane that is not live may come back holding anything."""
         if isinstance(self._policy, Fused):
-            kernels, tables = self._traits
-            traits = Traits(
-                _rows(kernels, individual), self._policy.layers(tables, individual, live)
-            )
+            layers = self._policy.layers(self._traits.coefficients, individual, live)
+            traits = _rows(self._traits._replace(coefficients=None), individual)
+            traits = traits._replace(coefficients=layers)
         else:
             traits = _rows(self._traits, individual)
         arguments = traits, state, inputs, reward

@@ -10,6 +10,7 @@ from metahebb.config import Config
 from metahebb.config.tables import to_toml
 from metahebb.config.validation import plain
 from metahebb.errors import InputError
+from metahebb.policy.motor_map import SENSES
 from metahebb.policy.networks import find_rule
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.placement import with_simulator
@@ -21,6 +22,7 @@ from metahebb.spaces.normalisation import Moments
 from metahebb.tasks.envs import EnvFactory, EnvMaker
 from metahebb.tasks.guards import simulating
 from metahebb.training.requirements import check_bodies, check_settings
+from metahebb.training.senses import first_senses
 from metahebb.training.strategies import require_memory
 
 
@@ -58,23 +60,26 @@ def make_plan(
         if config.policy.rule:
             plan.make_lanes().trace_step()
         plan = with_simulator(plan, kernel=kernel)
+        senses = first_senses(make, facts.spaces) if config.policy.motor_map else None
     if not facts.repeatable:
         warnings.warn(
             f"{task.env} gives different episodes for one seed, so this run cannot be repeated; "
             "draw its random numbers from self.np_random, after super().reset(seed=seed)",
             stacklevel=1,
         )
-    genome, moments = _start(plan)
+    genome, moments = _start(plan, senses)
     return replace(plan, files=files, genome=genome, moments=moments)
 
 
-def _start(plan: Plan) -> tuple[np.ndarray, Moments | None]:
+def _start(plan: Plan, senses: np.ndarray | None) -> tuple[np.ndarray, Moments | None]:
     config, policy, facts = plan.config, plan.policy, plan.facts
     if config.start is None:
         genome, spread = policy.layout.start(), config.search.spread
         random = np.random.default_rng(config.seed)
         for name, genes in policy.layout.split(genome).items():
-            if spread:
+            if name == SENSES:
+                genes[...] = senses
+            elif spread:
                 genes[...] = random.uniform(-spread, spread, genes.shape)
             elif name.startswith("kernel/"):  # around zero, no feature would be heritable
                 genes[...] = random.normal(0, genes[..., 0].size ** -0.5, genes.shape)
