@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 from metahebb.physics.compiler import CPU_VARIABLE
-from metahebb.policy.networks import Traits
 from metahebb.rollout.fused import Fused, fused
 from tests.helpers import plan_for
 
@@ -21,6 +20,7 @@ def policy_with(**settings):
     [
         {"eta": True, "trace": 0, "leak": 0, "bias": False},
         {"terms": "ADEO", "modulated": True, "birth": "evolved"},
+        {"motor_map": True},
     ],
 )
 def test_it_acts_as_the_plain_policy_does(settings):
@@ -35,7 +35,8 @@ def test_it_acts_as_the_plain_policy_does(settings):
         init = jax.vmap(policy.init, (0, None))
         traits, state = init(genomes[INDIVIDUAL % 3], key)
         if policy is fast:
-            traits = Traits([], fast.layers(init(genomes, key)[0].coefficients, INDIVIDUAL, LIVE))
+            layers = fast.layers(init(genomes, key)[0].coefficients, INDIVIDUAL, LIVE)
+            traits = traits._replace(coefficients=layers)
 
         def step(state, senses):
             return jax.vmap(policy.step)(traits, state, *senses)

@@ -149,3 +149,11 @@ def test_a_blow_up_fails_its_own_episode_alone():
 def test_other_policies_and_rewards_follow_gymnasium(spec, settings):
     plan = plan_for(spec, kernel=True, **settings)
     assert_follows_gymnasium(plan, population(plan, 18, 0.002 if "Hum" in spec else 0.05), 4)
+
+
+def test_a_motor_map_under_inherited_weights_is_born_anew_in_each_life():
+    plan = plan_for(
+        "ant-rewired", kernel=True, policy={"kind": "static"}, task={"physics": "exact"}
+    )
+    found = assert_follows_gymnasium(plan, plan.genome + population(plan, 3), 5)
+    assert len(set(found["distance"])) == len(found)
