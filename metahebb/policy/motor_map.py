@@ -70,7 +70,7 @@ def coefficients(genes: dict[str, Array]) -> Coefficients:
     return Coefficients(
         jnp.hstack([senses, senses + expects[:-1]]),
         expects[-1],
-        np.array(_START, np.float32) + _RULE_UNIT * genes["map/rule"],
+        jnp.array(_START) + _RULE_UNIT * genes["map/rule"],
     )
 
 
