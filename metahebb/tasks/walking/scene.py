@@ -89,4 +89,6 @@ def _add_floor(spec: mujoco.MjSpec) -> None:
     floor.name = name if spec.geom("floor") else "floor"
     floor.contype = floor.conaffinity = _EVERYTHING
     floor.pos, floor.meshname, floor.rgba = (0, 0, 0), "", (0.5, 0.5, 0.5, 1)
+    floor.fromto, floor.quat = [float("nan")] * 6, (1, 0, 0, 0)
+    floor.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
     spec.worldbody.add_light(type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, pos=(0, 0, 10))

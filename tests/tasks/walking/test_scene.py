@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from metahebb.errors import InputError
+from metahebb.tasks.walking.env import WalkEnv
 from tests.helpers import plan_for
 from tests.tasks.walking.models import CRATE, FLOOR, X, Y, table, walker
 
@@ -49,3 +52,16 @@ def test_a_robot_that_cannot_fall_gets_no_floor(parts):
 def test_a_world_with_nothing_to_stand_on_is_refused(top, message):
     with pytest.raises(InputError, match=message):
         walker({"top": top})
+
+
+@pytest.mark.parametrize("default", ['fromto="0 0 0 .2 0 0"', 'euler="1 0 0"', 'quat="1 1 0 0"'])
+def test_an_added_floor_is_level_whatever_the_models_defaults(default):
+    Path("worm.xml").write_text(f"""
+        <mujoco><default><geom type="capsule" size=".05 .1" {default}/></default>
+          <worldbody><body pos="0 0 1"><freejoint/><geom/>
+            <body pos=".3 0 0"><joint name="neck" axis="0 1 0"/><geom/></body>
+          </body></worldbody>
+          <actuator><motor joint="neck"/></actuator>
+        </mujoco>""")
+    floor = WalkEnv("worm.xml").model.geom("floor")
+    assert floor.quat.tolist() == [1, 0, 0, 0] and not floor.pos.any()
