@@ -1,0 +1,3 @@
+from experiments.publishing import RESULTS
+
+OUT = RESULTS / "adaptation"

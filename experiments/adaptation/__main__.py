@@ -1,0 +1,24 @@
+"""python -m experiments.adaptation: does a motor map adapt to wirings where fixed weights cannot?"""
+
+from pathlib import Path
+
+from experiments.adaptation import OUT, probes
+from experiments.publishing import RUNS, Published, modes, publish, rescore, train
+from metahebb.output import plots
+
+
+def main(arguments: list[str] | None = None) -> None:
+    asked = modes(__doc__).parse_args(arguments)
+    if asked.retrain:
+        publish(train(Path(__file__).with_name("wiring.toml"), RUNS / OUT.name), OUT)
+    if asked.rescore:
+        rescore(OUT)
+    if asked.retrain or asked.rescore:
+        probes.measure()
+    Published(OUT).write_table()
+    probes.write_table()
+    plots.save(probes.pace_figure(), OUT / "pace.png")
+
+
+if __name__ == "__main__":
+    main()
