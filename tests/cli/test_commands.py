@@ -11,6 +11,7 @@ from metahebb.cli.commands import main
 from tests.helpers import cli, toy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "message"),
     [

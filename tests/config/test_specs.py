@@ -103,6 +103,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.sampled_from([s.key for s in settings(Config)]), VALUES), min_size=9))
 def test_any_override_is_refused_or_survives_a_round_trip(overrides):
     for key, value in overrides:

@@ -38,6 +38,7 @@ def coordinates(env):
     return np.r_[position, w, turn, angles], np.r_[velocity, own_spin, speeds]
 
 
+@pytest.mark.slow
 def test_it_is_the_registered_env_after_40_idle_steps():
     env = Quadruped()
     first = env.reset(seed=3)[0]

@@ -19,6 +19,7 @@ def test_hebb_suffers_crosstalk_and_the_pseudoinverse_does_not():
     assert hebb == pseudoinverse == still_right == 0 < crosstalk
 
 
+@pytest.mark.slow
 def test_hebb_grows_decay_bounds_and_oja_finds_the_component():
     hebb, decay, oja, cosine = values(unsupervised.growth)
     assert hebb[1] > 1.9 * hebb[0]
@@ -26,11 +27,13 @@ def test_hebb_grows_decay_bounds_and_oja_finds_the_component():
     assert oja[1] == pytest.approx(1, abs=0.02) and cosine > 0.99
 
 
+@pytest.mark.slow
 def test_stars_converge_on_the_pattern_and_the_means():
     instar, outstar, competition = values(unsupervised.stars)
     assert max(instar, outstar) < 1e-3 and competition < 0.04
 
 
+@pytest.mark.slow
 def test_hopfield_collapses_near_its_capacity():
     light, heavy, onset, collapse = values(memories.hopfield)
     assert light > 0.95 and heavy < 0.05 and 0.11 <= onset <= 0.14 <= collapse <= 0.17
@@ -41,6 +44,7 @@ def test_the_perceptron_converges_only_on_separable_data_and_delta_reaches_least
     assert samples <= 12 and xor_mistakes >= 1 and distance < 0.01
 
 
+@pytest.mark.slow
 def test_both_two_layer_networks_solve_xor():
     assert max(values(errors.two_layers)) < 1e-3
 
@@ -50,6 +54,7 @@ def test_iterative_learning_fits_what_fixed_weights_cannot():
     assert last < first / 20 and falling > 0.9 and fixed > 20 * last
 
 
+@pytest.mark.slow
 def test_evolution_rediscovers_oja():
     (a, b, c, d, o), *misses = values(unsupervised.rediscover_oja)
     np.testing.assert_allclose([a, d, o], [1, 0, -1], atol=0.03)

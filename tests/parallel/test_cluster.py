@@ -41,6 +41,7 @@ class Stalling(Puck):
 """
 
 
+@pytest.mark.slow
 @needs_ray
 def test_a_cluster_gives_the_local_result_even_if_a_node_dies():
     shutil.copytree(ROOT / "envs/puck", "puck")
@@ -78,6 +79,7 @@ def test_a_cluster_gives_the_local_result_even_if_a_node_dies():
     assert Path("shared/episodes.csv").read_text() == Path("local/episodes.csv").read_text()
 
 
+@pytest.mark.slow
 @needs_ray
 def test_an_unreachable_cluster_is_refused(monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
@@ -89,6 +91,7 @@ def test_an_unreachable_cluster_is_refused(monkeypatch):
     assert not Path("runs").exists()
 
 
+@pytest.mark.slow
 def test_local_runs_never_import_ray():
     script = (
         "import sys, metahebb; metahebb.train('CartPole-v1', generations=1, workers=1, quiet=True);"

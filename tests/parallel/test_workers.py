@@ -11,6 +11,7 @@ from metahebb import InputError
 from tests.helpers import QUIET, cli, result
 
 
+@pytest.mark.slow
 def test_a_script_with_no_guard_trains_its_own_class_and_rule():
     Path("script.py").write_text(
         "import gymnasium as gym, metahebb\n"
@@ -30,6 +31,7 @@ def test_a_script_with_no_guard_trains_its_own_class_and_rule():
         metahebb.resume("runs/lambda", generations=3, **QUIET)
 
 
+@pytest.mark.slow
 def test_a_local_package_and_a_scripts_own_id_reach_the_workers():
     Path("lab").mkdir()
     Path("lab/__init__.py").write_text(

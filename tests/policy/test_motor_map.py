@@ -11,6 +11,7 @@ from tests.policy.test_networks import boxes, live
 MOTORS = 5
 
 
+@pytest.mark.slow
 def test_it_matches_a_plain_loop():
     config = PolicyConfig(kind="static", hidden=(), motor_map=True)
     genes, (network, weights), inputs, _, commands, last = live(make_policy(config, boxes(3, 2)))
@@ -32,6 +33,7 @@ def test_it_matches_a_plain_loop():
     np.testing.assert_allclose(last[1], weights, rtol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_unevolved_it_finds_any_wiring_and_then_another(seed):
     policy = make_policy(PolicyConfig(motor_map=True), boxes(MOTORS, MOTORS))

@@ -39,6 +39,7 @@ def live(policy, steps=5):
     )
 
 
+@pytest.mark.slow
 def test_a_deep_plastic_network_matches_a_plain_loop():
     config = PolicyConfig(hidden=(4,), eta=True, rate=1, gain=1, leak=0, trace=0)
     genes, weights, inputs, _, outputs, last = live(make_policy(config, boxes(3, 2)), 3)
@@ -52,6 +53,7 @@ def test_a_deep_plastic_network_matches_a_plain_loop():
     np.testing.assert_allclose(last[1], weights[1], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_modulated_rule_credits_the_step_before():
     config = PolicyConfig(hidden=(), terms="A", modulated=True, bias=False, trace=0.0, leak=0.2)
     genes, (w,), inputs, rewards, outputs, last = live(make_policy(config, boxes(3, 2)))
@@ -64,6 +66,7 @@ def test_a_modulated_rule_credits_the_step_before():
     np.testing.assert_allclose(last[0], w, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_users_rule_keeps_its_own_state():
     rule = load_object(f"{ROOT}/envs/puck/bcm.py:BCM")
     config = PolicyConfig(hidden=(), bias=False, trace=0, leak=0, rate=1)
@@ -97,6 +100,7 @@ def test_a_gru_matches_its_equations(hidden):
         np.testing.assert_allclose(output, np.tanh(h @ weights[2]) if hidden else h, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_neuron_sharing_follows_ferigo():
     config = PolicyConfig(
         hidden=(), sharing="neuron", eta=True, bias=False, trace=0, leak=0, gain=1
@@ -110,6 +114,7 @@ def test_neuron_sharing_follows_ferigo():
     np.testing.assert_allclose(last[0], w, atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sharing", "genes", "distinct"), [("layer", 2, 1), ("rules", 3, 3)])
 def test_shared_rules_give_that_many_distinct_changes(sharing, genes, distinct):
     config = PolicyConfig(hidden=(5,), terms="D", sharing=sharing, rules=3, birth="zero")
@@ -118,6 +123,7 @@ def test_shared_rules_give_that_many_distinct_changes(sharing, genes, distinct):
     assert [len(np.unique(matrix)) for matrix in live(policy)[-1]] == [distinct, distinct]
 
 
+@pytest.mark.slow
 def test_birth_weights():
     def born(birth, seed):
         policy = make_policy(PolicyConfig(hidden=(), birth=birth), boxes(99, 50))

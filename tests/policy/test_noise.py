@@ -15,6 +15,7 @@ def outputs(seed, steps, **task):
     return np.array([lanes.step(np.zeros((1, 1), np.float32), None).item() for _ in range(steps)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("key", "scale"), [("motor_noise", 1), ("sensor_noise", 0.01)])
 def test_errors_have_their_deviation_and_last_their_time(key, scale):
     errors = outputs(1, 3000, **{key: 0.2}, noise_steps=3).reshape(-1, 3) / scale
@@ -22,12 +23,14 @@ def test_errors_have_their_deviation_and_last_their_time(key, scale):
     assert (errors.mean(), errors.std()) == pytest.approx((0, 0.2), abs=0.02)
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_errors_and_outputs_stay_in_range():
     first, again, other = (outputs(seed, 20, motor_noise=3) for seed in (1, 1, 2))
     assert first.tolist() == again.tolist() != other.tolist()
     assert np.abs(first).max() == 1
 
 
+@pytest.mark.slow
 def test_nothing_that_serves_training_reaches_a_score():
     task = {"sensor_noise": 1, "motor_noise": 1, "training_kwargs": {"goal": -50.0}}
     run = metahebb.train(toy("Target"), generations=2, task=task, workers=1, quiet=True)

@@ -8,6 +8,7 @@ import metahebb
 from tests.helpers import SMALL_ANT, result
 
 
+@pytest.mark.slow
 def test_the_users_own_jax_settings_change_nothing(ant_run, monkeypatch):
     def probed():
         probe = {"steps": 20, "birth": "normal", "lesion": 5}

@@ -56,6 +56,7 @@ def test_each_variant_matches_its_formula(terms, eta, formula):
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 99), st.sampled_from([0, 0.5, 0.9]), st.floats(0, 1), st.integers(1, 3))
 def test_traces_leak_and_period_match_a_plain_loop(seed, trace, leak, period):
     c, weights, activities = draws(seed, "ABCD", 7)
@@ -80,6 +81,7 @@ def test_the_timing_term_matches_a_plain_loop():
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_timing_term_strengthens_only_when_pre_leads():
     config, one = PolicyConfig(terms="T", **PAPER), np.ones((1, 1))
     pre, post = ([1.0], [0.0]), ([0.0], [1.0])
@@ -87,6 +89,7 @@ def test_the_timing_term_strengthens_only_when_pre_leads():
     assert grow(config, {"T": one}, 0 * one, [post, pre]) < 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "size"),
     [

@@ -41,6 +41,7 @@ def ant_pixels():
     return ((red > 1.15 * green) & (green > 1.15 * blue)).sum()
 
 
+@pytest.mark.slow
 def test_the_window_shows_the_ant_and_takes_keys(display):
     words = command("view", "demo", "--bodies", "intact")
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as viewer:
@@ -61,6 +62,7 @@ def test_the_window_shows_the_ant_and_takes_keys(display):
             viewer.kill()
 
 
+@pytest.mark.slow
 def test_without_a_display_it_says_so(monkeypatch):
     for name in "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR":
         monkeypatch.delenv(name, raising=False)

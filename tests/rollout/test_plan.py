@@ -1,6 +1,9 @@
+import pytest
+
 from tests.helpers import plan_for
 
 
+@pytest.mark.slow
 def test_episodes_grow_and_seeds_are_drawn_afresh():
     plan = plan_for("ant", task={"first_steps": 50, "episode_steps": 150, "growth": 10})
     assert [plan.steps(generation) for generation in (0, 5, 10, 99)] == [50, 100, 150, 150]

@@ -23,6 +23,7 @@ def steps_inside(agent, seed, most):
     return most
 
 
+@pytest.mark.slow
 def test_an_episode_ends_on_the_step_that_crosses_a_fence():
     plan = plan_for("CartPole-v1", task={"fences": NARROW, "lanes": 4}, policy={"hidden": []})
     genomes = np.random.default_rng(0).normal(0, 1, (24, plan.genome.size)).astype(np.float32)
@@ -34,6 +35,7 @@ def test_an_episode_ends_on_the_step_that_crosses_a_fence():
     assert len(set(expected)) > 2 and not scores["failed"].any()
 
 
+@pytest.mark.slow
 def test_a_fence_stands_for_its_generations_through_a_resume_and_never_in_a_score():
     task = {"fences": [{"target": 2, "low": -1.5, "high": 1.5, "generations": 2}], "max_steps": 30}
     settings = {"task": task, "search": {"population": 8}, "workers": 1, "quiet": True}

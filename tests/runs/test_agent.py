@@ -29,6 +29,7 @@ def rewrite(source, change=lambda header: None, **arrays):
     return "changed.npz"
 
 
+@pytest.mark.slow
 def test_a_loaded_agent_is_born_random_and_learns(ant_run):
     agent, env = metahebb.load(ant_run), gym.make("Ant-v5", include_cfrc_ext_in_observation=False)
     agent.reset(seed=1)
@@ -43,6 +44,7 @@ def test_a_loaded_agent_is_born_random_and_learns(ant_run):
         agent.act(np.zeros(105))
 
 
+@pytest.mark.slow
 def test_an_agent_acts_on_nested_observations_after_saving():
     agent = random_agent(toy("Mixed"), task={"max_steps": 3})
     agent.save("mixed.npz")
@@ -67,6 +69,7 @@ def test_an_agent_file_never_runs_what_it_names(ant_run, key, monkeypatch):
     assert not Path("sprung").exists()
 
 
+@pytest.mark.slow
 def test_custom_code_comes_from_the_caller():
     spec = str(ROOT / "envs/puck/puck.toml")
     agent = random_agent(spec, policy={"rule": f"{ROOT}/envs/puck/bcm.py:BCM"})
@@ -102,6 +105,7 @@ def test_damaged_files_are_named(ant_run):
             metahebb.load(make())
 
 
+@pytest.mark.slow
 def test_a_run_of_format_version_1_opens_and_resumes():
     shutil.copytree(ROOT / "tests/fixtures/run-v1", "run")
     stored = metahebb.Run("run").scores()["bodies"]
@@ -147,6 +151,7 @@ def test_a_pickled_agent_lives_on_in_another_process():
     assert (unborn.act(seen) == first).all()
 
 
+@pytest.mark.slow
 def test_a_write_to_the_weights_is_honoured_or_refused():
     agent = random_agent(toy("Target"), policy={"hidden": []})
     agent.reset(0)

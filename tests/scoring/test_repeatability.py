@@ -19,6 +19,7 @@ def test_state_that_outlives_an_instance_is_refused(name):
         plan_for(toy(name), task={"max_steps": 120})
 
 
+@pytest.mark.slow
 def test_an_object_that_cannot_be_built_twice_is_refused():
     with pytest.raises(InputError, match="differs from the one before"):
         make_plan(load_config(toys.Littering), toys.Littering)

@@ -5,6 +5,7 @@ import pytest
 
 import metahebb
 from metahebb import InputError
+from metahebb.policy.numerics import QUICK_COMPILE
 from metahebb.rollout.runner import EpisodeRunner
 from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
 from metahebb.simulators.mjx import MjxSimulator
@@ -19,6 +20,13 @@ STRUCK = [
 SECOND_BODY = {"ant-plain": "front-right", "hopper": "weak-knee", "swimmer": "short-tail"}
 
 
+@pytest.fixture(autouse=True)
+def unoptimised(monkeypatch):
+    """These lives are a few steps long, so compiling is all of their cost."""
+    monkeypatch.setitem(QUICK_COMPILE, "xla_backend_optimization_level", 0)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "task"),
     [
@@ -50,6 +58,7 @@ def test_mjx_follows_mujoco_over_a_short_horizon(preset, task, monkeypatch):
     np.testing.assert_allclose(sums[:, 0], true_sums[:, 0], atol=0.3)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:JAX has no GPU")
 def test_an_agent_trained_on_mjx_is_scored_in_the_stock_env():
     task = {"simulator": "mjx", "max_steps": 10, "eval_episodes": 1}
@@ -62,6 +71,7 @@ def test_an_agent_trained_on_mjx_is_scored_in_the_stock_env():
     assert stock["bodies"]["intact"] == run.scores()["bodies"]["intact"]
 
 
+@pytest.mark.slow
 def test_a_change_of_mass_in_mid_life_is_no_progress():
     # The pelvis is behind the centre of mass, which therefore jumps back by about 3 cm.
     edits = [{"kind": "mass", "target": "pelvis", "value": 20, "at": 1}]
@@ -75,6 +85,7 @@ def test_a_change_of_mass_in_mid_life_is_no_progress():
     assert found["return"] == pytest.approx(stock["return"], abs=1e-3)  # float32
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:JAX has no GPU")
 def test_check_names_the_simulator_that_trains():
     task = {"simulator": "mjx", "max_steps": 4, "episode_steps": 2}

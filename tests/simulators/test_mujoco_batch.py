@@ -26,6 +26,7 @@ TASKS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("physics", ["exact", "fast"])
 @pytest.mark.parametrize(("name", "kwargs"), TASKS, ids=str)
 def test_every_step_matches_stock_gymnasium(name, kwargs, physics):
@@ -97,6 +98,7 @@ def test_a_blow_up_fails_only_its_own_episode(kind):
     assert not Path("MUJOCO_LOG.TXT").exists()
 
 
+@pytest.mark.slow
 def test_the_fast_path_is_taken_only_for_the_stock_task():
     Path("mine.py").write_text(
         "from gymnasium.envs.mujoco.hopper_v5 import HopperEnv as Stock\n"

@@ -29,6 +29,7 @@ def write(text):
     return Path("s.toml")
 
 
+@pytest.mark.slow
 def test_a_killed_and_shared_study_gives_the_unbroken_table():
     shutil.copytree(ROOT / "envs/puck", "puck")
     whole = metahebb.study(write(STUDY), "whole", workers=1, quiet=True)
@@ -66,6 +67,7 @@ def test_a_killed_and_shared_study_gives_the_unbroken_table():
         metahebb.study(write(STUDY), "whole")
 
 
+@pytest.mark.slow
 def test_one_failed_run_does_not_stop_the_rest():
     text = f"base = '{toy('Faulty')}'\nsteps = 1\nseeds = [4, 7]\n"
     text += "arms = { bad = { task.kwargs.fault = 'die' }, good = { task.kwargs.above = 9 } }"
@@ -107,6 +109,7 @@ def test_bad_studies_are_refused(text, message):
         read_study(write(f"base = 'ant'\nsteps = 9\n{text}"))
 
 
+@pytest.mark.slow
 def test_each_seed_can_start_from_its_own_earlier_run():
     text = f"base = '{toy('Target')}'\nsteps = 20\nseeds = 2\nsettings.search.population = 4\n"
     first = metahebb.study(write(text), "first", workers=1, quiet=True)

@@ -1,10 +1,13 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 import metahebb
 from tests.helpers import QUIET, ROOT, result
 
 
+@pytest.mark.slow
 def test_a_run_keeps_the_users_modules_and_data():
     folder = Path("mes données")
     folder.mkdir()
@@ -24,6 +27,7 @@ def test_a_run_keeps_the_users_modules_and_data():
     assert result("moved") == result(plain)
 
 
+@pytest.mark.slow
 def test_a_windows_saved_model_with_includes_and_meshes_gives_the_same_run():
     text = (ROOT / "envs/hexapod/hexapod.xml").read_text()
     motors = text[text.index("<actuator>") : text.index("</mujoco>")]

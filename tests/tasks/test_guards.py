@@ -1,6 +1,9 @@
+import pytest
+
 from tests.helpers import cli, toy
 
 
+@pytest.mark.slow
 def test_the_users_exception_arrives_once_with_their_traceback():
     done = cli("train", toy("Faulty"), "--task.kwargs.fault", "raise", "--workers", 2)
     assert done.returncode == 1

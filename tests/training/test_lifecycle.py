@@ -41,6 +41,7 @@ def assert_gone(processes):
     assert processes and not any(map(alive, processes))
 
 
+@pytest.mark.slow
 def test_workers_extension_and_unseen_bodies_change_nothing(ant_run, monkeypatch):
     monkeypatch.delenv(COMPILED)  # workers must agree even when each compiles for itself
     metahebb.train("ant", "run", workers=3, quiet=True, **SMALL_ANT | {"generations": 1})
@@ -52,6 +53,7 @@ def test_workers_extension_and_unseen_bodies_change_nothing(ant_run, monkeypatch
     assert result("other")[:3] == result(ant_run)[:3]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="uses process groups")
 @pytest.mark.parametrize("stop", ["kill", "interrupt"])
 def test_a_stopped_run_resumes_to_the_unbroken_result(stop):
@@ -74,6 +76,7 @@ def test_a_stopped_run_resumes_to_the_unbroken_result(stop):
     assert result("run") == result(metahebb.train("CartPole-v1", generations=total, **QUIET))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "message"),
     [("nan", "every individual of generation 3 failed"), ("die", "died"), ("hang", "hung")],
@@ -94,6 +97,7 @@ def test_a_fault_stops_the_run_and_it_can_be_resumed(fault, message):
     assert result("run") == result(metahebb.train(toy("Faulty"), **settings, **QUIET))
 
 
+@pytest.mark.slow
 def test_a_step_budget_tensorboard_and_a_warm_start(ant_run):
     settings = {k: v for k, v in SMALL_ANT.items() if k != "generations"} | {"search.sigma": 1e-6}
     run = metahebb.train("ant", start=ant_run, steps=1000, tensorboard=True, **settings, **QUIET)

@@ -28,17 +28,20 @@ def settings(strategy):
     return SearchConfig(strategy, population=64, sigma=0.3, **decays)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_each_strategy_solves_an_ill_scaled_problem(strategy):
     mean, _ = optimise(settings(strategy), np.zeros(8), ellipsoid, 600)
     np.testing.assert_allclose(mean, 1, atol=0.05)
 
 
+@pytest.mark.slow
 def test_separable_cma_adapts_its_diagonal_on_a_larger_genome():
     mean, _ = optimise(settings("sep-cma"), np.zeros(64), lambda x: ellipsoid(x, 1e6), 300)
     assert -ellipsoid(mean, 1e6) < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_ties_and_failures_do_not_mislead(strategy):
     random = np.random.default_rng(0)
@@ -66,6 +69,7 @@ def test_infinite_fitness_ranks_last():
     assert optimise(settings("sep-cma"), np.zeros(4), trap, 1)[0][0] < -0.1
 
 
+@pytest.mark.slow
 def test_tied_weights_still_sum_to_one():
     search = Search(settings("full-cma"), 3, seed=0)
     genomes, state = search.ask(search.init(np.zeros(3, np.float32)), 0)
@@ -103,6 +107,7 @@ def test_open_es_reports_the_sigma_that_it_used():
     assert sigma == pytest.approx(0.3 * 0.99**10)
 
 
+@pytest.mark.slow
 def test_random_fitness_does_not_move_cmas_sigma():
     search = Search(SearchConfig(population=96, sigma=0.1), 400, 0)
     state, random, sigmas = search.init(np.zeros(400, np.float32)), np.random.default_rng(0), []
@@ -114,6 +119,7 @@ def test_random_fitness_does_not_move_cmas_sigma():
     assert sigmas[-1] == pytest.approx(sigmas[50], rel=0.3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_later_generations_compile_nothing(strategy, monkeypatch):
     counts, compiled = [], mock.Mock(wraps=executables.compiled)
