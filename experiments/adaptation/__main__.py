@@ -1,4 +1,4 @@
-"""python -m experiments.adaptation: does a motor map adapt to wirings where fixed weights cannot?"""
+"""python -m experiments.adaptation: does a motor map adapt where fixed weights cannot?"""
 
 from pathlib import Path
 
