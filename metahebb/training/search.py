@@ -108,7 +108,8 @@ class Search:
             kept = np.flatnonzero(shaped)
             if self._genes > _MANY_GENES and len(kept) == np.count_nonzero(params.weights):
                 genomes, shaped = genomes[kept], shaped[kept]  # the rest have no weight
-        told = self._tell(self._bits(0), genomes, shaped, state, params)
+        # Until it is done, it holds this population in memory beside the next.
+        told = jax.block_until_ready(self._tell(self._bits(0), genomes, shaped, state, params))
         # `ask` keeps this strategy's schedule, and evosax would put its own sigma back.
         return told.replace(std=state.std) if self._strategy == "open-es" else told
 
