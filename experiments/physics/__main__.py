@@ -20,6 +20,7 @@ from metahebb import Run
 from metahebb.simulators.steppers import STATE
 
 SECONDS = 221.054
+WALKER = RESULTS / "generalisation" / "plastic" / "seed-11" / "agent.npz"
 TRAINED = RESULTS / "physics" / "training.csv"
 SEEDS = {"exact": 3, "fast": 5, "fast, then a quarter on exact": 1, "fast, 3 substeps": 5}
 # These take about SECONDS, and give the same agent on a slower machine.
@@ -48,7 +49,7 @@ def train(arm: str, seed: int, folder: Path) -> tuple[Run, int, float]:
 def one_step_errors() -> list[dict[str, Any]]:
     """Each integrator's cost, and its error after one step from each state of a stock walk."""
     env: Any = gym.make("Ant-v5", include_cfrc_ext_in_observation=False).unwrapped
-    agent, (observation, _), walk = metahebb.load("demo"), env.reset(seed=0), []
+    agent, (observation, _), walk = metahebb.load(WALKER), env.reset(seed=0), []
     agent.reset(seed=0)
     for _ in range(300):
         state, action = np.empty(mujoco.mj_stateSize(env.model, STATE)), agent.act(observation)
