@@ -152,6 +152,8 @@ def _summary(rows: list[dict[str, str]]) -> Row:
         for row in rows
     ]
     summary: Row = {"split": rows[0]["split"], "episodes": episodes}
+    if family := rows[0].get("family"):
+        summary["family"] = family
     summary["zero_action"] = {
         name: json.loads(rows[0].get(f"zero_action_{name}") or "null") for name in MEASURES
     }

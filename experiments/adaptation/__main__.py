@@ -4,7 +4,8 @@ from pathlib import Path
 
 from experiments.adaptation import OUT, probes
 from experiments.publishing import RUNS, Published, modes, publish, rescore, train
-from metahebb.output import plots
+from metahebb.output import plots, tables
+from metahebb.system.files import write_text
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -15,7 +16,8 @@ def main(arguments: list[str] | None = None) -> None:
         rescore(OUT)
     if asked.retrain or asked.rescore:
         probes.measure()
-    Published(OUT).write_table()
+    # By family: the usual table would average wiring with mid-life.
+    write_text(OUT / "table.md", tables.to_markdown(Published(OUT).body_rows()))
     probes.write_table()
     plots.save(probes.pace_figure(), OUT / "pace.png")
 
