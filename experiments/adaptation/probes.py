@@ -79,5 +79,5 @@ def pace_figure() -> Figure:
         axes.plot(STRETCH * (np.arange(len(pace)) + 0.5), pace, label=f"seed {seed}")
     axes.axvline(STRIKE, color="grey", linestyle=":", label="rewired")
     axes.set(xlabel="step of the life", ylabel=f"metres in {STRETCH} steps")
-    figure.legend(loc="outside right")
+    figure.legend(loc="outside right center")
     return figure

@@ -169,7 +169,7 @@ class Run(os.PathLike[str]):
         return read_json(self.meta_file).get("simulator") in ("kernel", "jax")
 
     def note_changes(self, simulator: str) -> list[str]:
-        """Record a library or simulator that has changed since the run last trained, and name it."""
+        """Record a library or simulator that has changed since the run last trained; name it."""
         meta, now = read_json(self.meta_file), describe_run(simulator)
         changed = differences([meta, *meta.get("resumed", [])][-1], now)
         if changed:
