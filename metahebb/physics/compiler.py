@@ -68,7 +68,10 @@ class Library:
 
     def __init__(self, code: bytes, target: Target, symbols: tuple[str, ...]) -> None:
         try:
-            self._jit = llvm.create_lljit_compiler(target.machine(), suppress_errors=True)
+            # The older linker maps code and constants apart, and aborts if that is by over 2 GB.
+            self._jit = llvm.create_lljit_compiler(
+                target.machine(), use_jit_link=True, suppress_errors=True
+            )
             builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
             for symbol in symbols:
                 builder.export_symbol(symbol)

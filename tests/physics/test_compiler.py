@@ -1,4 +1,6 @@
 import platform
+import subprocess
+import sys
 
 import pytest
 
@@ -46,3 +48,31 @@ def test_llvms_failures_are_errors():
     unlinkable = "declare void @absent()\ndefine void @f() {\ncall void @absent()\nret void\n}"
     with pytest.raises(KernelError, match="could not load"):
         Library(object_code(unlinkable, target), target, ("f",))
+
+
+SCATTERED = """
+import ctypes, mmap
+from metahebb.physics.compiler import Library, Target, object_code
+
+target = Target.current()
+code = object_code('''
+@numbers = private constant [2 x float] [float 1.5, float 2.5]
+define float @read(i64 %i) prefix [100000 x i8] zeroinitializer {
+  %place = getelementptr float, ptr @numbers, i64 %i
+  %number = load float, ptr %place
+  ret float %number
+}''', target)
+# The constants fit in one of these gaps, and the code only on the far side of the wall.
+pages = [mmap.mmap(-1, 4096) for _ in range(6000)]
+wall = [mmap.mmap(-1, size, mmap.MAP_PRIVATE, prot=0) for size in [2**32] + [2**16] * 20000]
+for page in pages[::2]:
+    page.close()
+library = Library(code, target, ("read",))
+assert ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_int64)(library.address("read"))(1) == 2.5
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it relies on where Linux maps memory")
+def test_code_links_in_a_process_whose_free_memory_is_scattered():
+    subprocess.run([sys.executable, "-c", SCATTERED], check=True)

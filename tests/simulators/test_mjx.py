@@ -1,11 +1,12 @@
 from dataclasses import replace
+from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 import metahebb
 from metahebb import InputError
-from metahebb.policy.numerics import QUICK_COMPILE
 from metahebb.rollout.runner import EpisodeRunner
 from metahebb.simulators.gymnasium_envs import GymnasiumSimulator
 from metahebb.simulators.mjx import MjxSimulator
@@ -18,12 +19,6 @@ STRUCK = [
     {"kind": "blind", "target": 2, "at": 5},
 ]
 SECOND_BODY = {"ant-plain": "front-right", "hopper": "weak-knee", "swimmer": "short-tail"}
-
-
-@pytest.fixture(autouse=True)
-def unoptimised(monkeypatch):
-    """These lives are a few steps long, so compiling is all of their cost."""
-    monkeypatch.setitem(QUICK_COMPILE, "xla_backend_optimization_level", 0)
 
 
 @pytest.mark.slow
@@ -76,6 +71,11 @@ def test_a_change_of_mass_in_mid_life_is_no_progress():
     # The pelvis is behind the centre of mass, which therefore jumps back by about 3 cm.
     edits = [{"kind": "mass", "target": "pelvis", "value": 20, "at": 1}]
     task = {"bodies": {"intact": {"split": "seen", "edits": edits}}}
+    # It is still in the air, and its contacts would be most of what is compiled.
+    stock = Path(gym.__file__).with_name("envs") / "mujoco/assets/humanoid.xml"
+    flag = '<option integrator="Euler"><flag constraint="disable"/></option></mujoco>'
+    Path("airborne.xml").write_text(stock.read_text().replace("</mujoco>", flag))
+    task["kwargs"] = {"xml_file": "./airborne.xml"}
     plan = plan_for("Humanoid-v5", task=task, policy={"hidden": []})
     generation = plan.genome[None], plan.trials(0), 2, Normaliser.of(plan.spaces, plan.moments)
     found, stock = (
@@ -88,7 +88,7 @@ def test_a_change_of_mass_in_mid_life_is_no_progress():
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:JAX has no GPU")
 def test_check_names_the_simulator_that_trains():
-    task = {"simulator": "mjx", "max_steps": 4, "episode_steps": 2}
+    task = {"simulator": "mjx", "max_steps": 4, "episode_steps": 2, "physics": "fast"}
     assert metahebb.check("Swimmer-v5", task=task, search={"population": 4})["simulator"] == "mjx"
 
 
