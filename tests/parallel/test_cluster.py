@@ -50,8 +50,7 @@ def test_a_cluster_gives_the_local_result_even_if_a_node_dies():
     settings = {"task": task | {"max_steps": 30}, "generations": 6, "quiet": True}
     Path("s.toml").write_text(
         f"base = '{ROOT}/envs/hexapod/hexapod.xml'\nsteps = 1\nseeds = 2\n"
-        "[settings]\nsearch.population = 4\n"
-        "task = { max_steps = 9, eval_episodes = 2, simulator = 'mujoco' }"
+        "settings = { task.max_steps = 9, task.eval_episodes = 2, search.population = 4 }"
     )
     with loopback_cluster(1, 1) as cluster:
         address, (node,) = cluster.address, cluster.worker_nodes
