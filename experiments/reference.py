@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from metahebb.config import Body, Config, Edit, Fence, Probe, Wrapper
+from metahebb.config import Body, Config, Edit, Fence, Probe, Symmetry, Wrapper
 from metahebb.config.schema import settings
 from metahebb.config.tables import to_toml
 from metahebb.config.validation import choices
@@ -15,6 +15,7 @@ SECTIONS = {
     "An edit, in a body's `edits`": (Edit, ""),
     "A fence, in `task.fences`": (Fence, ""),
     "A wrapper, in `task.wrappers`": (Wrapper, ""),
+    "A symmetry, in `policy.symmetry`": (Symmetry, ""),
     "A probe, for `eval` and `render`": (Probe, "probe."),
     "A study file": (StudyFile, ""),
 }

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from metahebb.errors import InputError as InputError
     from metahebb.errors import RunError as RunError
     from metahebb.physics.bullet_kernel import BulletKernel as BulletKernel
+    from metahebb.policy.plasticity import Coefficient as Coefficient
     from metahebb.policy.plasticity import Rule as Rule
     from metahebb.reports.page import report as report
     from metahebb.reports.sweeps import sweep as sweep
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Agent": "runs.agent",
     "BulletKernel": "physics.bullet_kernel",
+    "Coefficient": "policy.plasticity",
     "InputError": "errors",
     "JaxEnv": "tasks.jax_env",
     "Probe": "config.probe",

@@ -2,7 +2,7 @@
 
 from metahebb.config.body import Body, Edit, OneOf, Range, StepRange
 from metahebb.config.fields import FROM_PYTHON, MOST_STEPS, about, strict
-from metahebb.config.policy import TERMS, PolicyConfig
+from metahebb.config.policy import TERMS, PolicyConfig, Symmetry
 from metahebb.config.probe import Probe
 from metahebb.config.run import BUDGETS, Config
 from metahebb.config.search import SearchConfig
@@ -24,6 +24,7 @@ __all__ = [
     "Range",
     "SearchConfig",
     "StepRange",
+    "Symmetry",
     "TaskConfig",
     "Wrapper",
     "about",

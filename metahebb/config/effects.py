@@ -15,7 +15,8 @@ from metahebb.errors import InputError
 type Idle = Iterator[tuple[str, str]]
 
 EULER_TASKS = ("HalfCheetah-v", "Pusher-v")
-_OF_ANY_NETWORK = ("kind", "hidden", "bias", "normalise", "echoes", "clock", "motor_map")
+_AFTER_FORMAT_1 = {"recurrent", "mirror", "symmetry", "motor_map"}
+_OF_ANY_NETWORK = {"kind", "hidden", "bias", "normalise", "echoes", "clock"} | _AFTER_FORMAT_1
 
 
 def refuse_idle(given: Table, wholes: Iterable[Table], source: str = "") -> None:
@@ -40,7 +41,7 @@ def _is_stored(given: Table) -> bool:
     """A run's config.toml spells out every setting, whether or not the user chose it."""
     policy = given.get("policy")
     always = {field.name for field in fields(PolicyConfig) if field.default is not None}
-    return isinstance(policy, dict) and always - {"motor_map"} <= set(policy)  # format 1 lacks it
+    return isinstance(policy, dict) and always - _AFTER_FORMAT_1 <= set(policy)
 
 
 def _idle_settings(config: Config, asked: list[str]) -> dict[str, str]:

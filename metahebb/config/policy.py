@@ -11,6 +11,30 @@ from metahebb.errors import InputError
 TERMS = "ABCDEOT"
 Bound = Literal["none", "clip", "max", "variance", "oja"]
 Birth = Literal["uniform", "normal", "zero"]
+Index = Annotated[int, Field(ge=0)]
+
+
+@strict
+@dataclass(frozen=True)
+class Symmetry:
+    """What a mirror does to an env's observations and actions. Each is given by its index."""
+
+    observations: Annotated[tuple[tuple[Index, Index], ...], about("Pairs that swap.")] = ()
+    negated_observations: Annotated[
+        tuple[Index, ...], about("Those that change sign. One of a pair stands for both.")
+    ] = ()
+    actions: Annotated[tuple[tuple[Index, Index], ...], about("Pairs that swap.")] = ()
+    negated_actions: Annotated[tuple[Index, ...], about("Those that change sign.")] = ()
+
+    def __post_init__(self) -> None:
+        for pairs in self.observations, self.actions:
+            if len({index for pair in pairs for index in pair}) < 2 * len(pairs):
+                raise InputError("an index can be in only one of a symmetry's pairs, and only once")
+
+    def named(self, kind: str) -> list[int]:
+        """Every index among the "observations" or the "actions"."""
+        pairs, negated = getattr(self, kind), getattr(self, f"negated_{kind}")
+        return [*(index for pair in pairs for index in pair), *negated]
 
 
 @strict
@@ -33,6 +57,14 @@ class PolicyConfig:
     ] = ()
     clock: Annotated[
         Span | None, about("The period, in steps, of a sine and a cosine that become inputs too.")
+    ] = None
+    recurrent: Annotated[
+        bool, about("Make every layer's activity at the last step an input too.")
+    ] = False
+    mirror: Annotated[bool, about("Give the robot's left and right sides one genome.")] = False
+    symmetry: Annotated[
+        Symmetry | None,
+        about("The env's, which only `mirror` uses; unset, found from its MuJoCo model."),
     ] = None
     motor_map: Annotated[
         bool, about("End in a plastic layer that finds out which motor does what.")
@@ -66,6 +98,8 @@ class PolicyConfig:
     def __post_init__(self) -> None:
         if self.kind != "plastic":
             object.__setattr__(self, "modulated", False)
+        if not self.mirror:
+            object.__setattr__(self, "symmetry", None)
         if self.modulated and self.motor_map:
             raise InputError("a policy cannot be modulated and have a motor_map too")
         letters = set(self.terms)

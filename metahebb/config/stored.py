@@ -75,6 +75,9 @@ ABSENT: dict[str, Table] = {
         "normalise": True,
         "echoes": [],
         "clock": None,
+        "recurrent": False,
+        "mirror": False,
+        "symmetry": None,
         "motor_map": False,
         "terms": "ABCD",
         "eta": False,
@@ -93,6 +96,9 @@ ABSENT: dict[str, Table] = {
         "birth": "uniform",
         "birth_scale": 0.1,
     },
+    "policy.symmetry": dict.fromkeys(
+        ["observations", "negated_observations", "actions", "negated_actions"], NEVER
+    ),
     "search": {
         "strategy": "cma",
         "population": 64,

@@ -34,7 +34,7 @@ def pure_functions(policy: Policy, genome: np.ndarray, normaliser: Normaliser) -
 
     def step(state: State, observation: Any, reward: Any = None) -> tuple[State, jax.Array]:
         """Act and learn. A reward-modulated agent needs the reward for its last action."""
-        if reward is None and policy.config.modulated:
+        if reward is None and policy.rewarded:
             raise InputError(
                 "this agent is reward-modulated: call step(state, observation, reward)"
             )

@@ -1,12 +1,17 @@
 """How a flat genome divides into named arrays, and how synapses share coefficients."""
 
 import math
-from typing import assert_never
+import operator
+from collections.abc import Callable, Mapping
+from numbers import Integral
+from typing import NamedTuple, assert_never
 
 import numpy as np
 from jaxtyping import Array
 
 from metahebb.config import PolicyConfig
+from metahebb.errors import InputError
+from metahebb.policy.plasticity import Coefficient, Layer
 
 
 class Layout:
@@ -17,7 +22,10 @@ class Layout:
         self._starts: dict[str, float] = {}
 
     def add(self, name: str, shape: tuple[int, ...], start: float = 0.0) -> None:
-        self.shapes[name] = shape
+        if self.shapes.setdefault(name, shape) != shape:
+            raise InputError(
+                f'"{name}" cannot have both the shapes {self.shapes[name]} and {shape}'
+            )
         self._starts[name] = start
 
     @property
@@ -37,38 +45,46 @@ class Layout:
         return parts
 
 
-def gene_shapes(
-    config: PolicyConfig, name: str, layer: int, shape: tuple[int, int]
-) -> dict[str, tuple[int, ...]]:
-    """The genes behind one coefficient of one layer."""
+class Source(NamedTuple):
+    """The genes behind one coefficient of one layer, and what makes the coefficient of them."""
+
+    shapes: Mapping[str, tuple[int, ...]]
+    start: float
+    combine: Callable[..., Array] = lambda genes: genes
+
+
+def source(
+    config: PolicyConfig, name: str, given: float | Coefficient, index: int, layer: Layer
+) -> Source:
+    """For a plain number, `config.sharing` decides. The result broadcasts against the weights.
+
+    Per-neuron genes combine as in Ferigo et al. (2024): A and D are products of the two
+    neurons' genes, B and C belong to one side, and any other coefficient is the mean of the two.
+    """
+    key, matrix = f"{name}/{index}", (layer.pre, layer.post)
+    if isinstance(given, Coefficient):
+        shape = given.shape(layer) if callable(given.shape) else given.shape
+        if not isinstance(shape, tuple) or not all(
+            isinstance(n, Integral) and n > 0 for n in shape
+        ):
+            raise InputError(f'the shape of "{name}" should be a tuple of sizes, not {shape!r:.60}')
+        return Source({f"{name}/shared" if given.shared else key: shape}, given.start)
     match config.sharing:
         case "synapse":
-            return {f"{name}/{layer}": shape}
+            return Source({key: matrix}, given)
         case "layer":
-            return {f"{name}/{layer}": (1, 1)}
+            return Source({key: (1, 1)}, given)
         case "rules":
-            return {f"{name}/rules": (config.rules,)}
+            # RandomState's stream is frozen, so a stored genome keeps its meaning.
+            order = np.random.RandomState(index).permutation(math.prod(matrix)).reshape(matrix)
+            rules = {f"{name}/rules": (config.rules,)}
+            return Source(rules, given, lambda genes: genes[order % config.rules])
         case "neuron":
-            pre: dict[str, tuple[int, ...]] = {f"{name}/{layer}/pre": (shape[0], 1)}
-            post: dict[str, tuple[int, ...]] = {f"{name}/{layer}/post": (1, shape[1])}
-            return {"B": pre, "C": post}.get(name, pre | post)
+            pre, post = {f"{key}/pre": (layer.pre, 1)}, {f"{key}/post": (1, layer.post)}
+            if name in ("B", "C"):
+                return Source(pre if name == "B" else post, given)
+            if name in ("A", "D"):
+                return Source({**pre, **post}, given, operator.mul)
+            return Source({**pre, **post}, given, lambda a, b: (a + b) / 2)
         case other:
             assert_never(other)
-
-
-def coefficient(
-    config: PolicyConfig, genes: dict[str, Array], name: str, layer: int, shape: tuple[int, int]
-) -> Array:
-    """One coefficient of one layer, as a matrix that broadcasts against its weights.
-
-    Per-neuron genes combine as in Ferigo et al. (2024): A and D are products of the two neurons'
-    genes, B and C belong to one side, and any other coefficient is the mean of the two.
-    """
-    parts = [genes[key] for key in gene_shapes(config, name, layer, shape)]
-    if config.sharing == "rules":
-        # RandomState's stream is frozen, so a stored genome keeps its meaning.
-        order = np.random.RandomState(layer).permutation(math.prod(shape))
-        return parts[0][(order % config.rules).reshape(shape)]
-    if len(parts) == 1:
-        return parts[0]
-    return parts[0] * parts[1] if name in ("A", "D") else (parts[0] + parts[1]) / 2

@@ -1,8 +1,10 @@
 """Plastic, static and recurrent policies, each written for one individual."""
 
+import functools
 import itertools
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, assert_never
 
 import jax
@@ -12,8 +14,10 @@ from jaxtyping import Array
 from metahebb.config import FROM_PYTHON, PolicyConfig
 from metahebb.errors import InputError
 from metahebb.policy import genomes, motor_map, plasticity, vision
-from metahebb.policy.plasticity import Rule
+from metahebb.policy.mirror import Mirror, Reflection
+from metahebb.policy.plasticity import Layer, Rule
 from metahebb.spaces import Spaces
+from metahebb.spaces.normalisation import Moments
 from metahebb.system.imports import load_object
 
 OBSERVATION_CLIP = 5.0
@@ -39,6 +43,7 @@ class State(NamedTuple):
     weights: tuple[Array, ...]
     memory: Any
     echoes: Any
+    last: Any  # what a recurrent policy's layers did
     age: Any
     motor_map: motor_map.Memory | None
 
@@ -58,13 +63,18 @@ class Policy(ABC):
 
     def __init__(self, config: PolicyConfig, spaces: Spaces) -> None:
         self.config, self.spaces = config, spaces
+        self._mirror = mirror = Mirror(config.symmetry, spaces) if config.symmetry else None
+        self._sides = sides = 2 if mirror else 1
+        self._fed_back = (sides * sum(config.hidden) + spaces.outputs) * config.recurrent
         inputs = spaces.features + vision.FEATURES * len(spaces.images)
         self._echoes = len(config.echoes), inputs
-        inputs = inputs * (1 + len(config.echoes)) + 2 * bool(config.clock)
-        sizes = [inputs, *config.hidden, spaces.outputs]
-        self._layers = self._weight_shapes(sizes)
-        # Of every matrix of weights: the network's layers, then the motor map.
-        self.shapes = self._layers + [(spaces.outputs, spaces.outputs)] * config.motor_map
+        inputs = inputs * (1 + len(config.echoes)) + 2 * bool(config.clock) + self._fed_back
+        # These two are of one side's network.
+        self.sizes = inputs, *config.hidden, mirror.driven if mirror else spaces.outputs
+        self._layers = self._weight_shapes(self.sizes)
+        # Of every matrix of weights: the layers, one side's rows above the other's, then the map.
+        self.shapes = [(sides * pre, post) for pre, post in self._layers]
+        self.shapes += [(spaces.outputs, spaces.outputs)] * config.motor_map
         self.synapses = sum(map(math.prod, self.shapes))
         if self.synapses > MOST_SYNAPSES:
             raise InputError(
@@ -82,17 +92,31 @@ class Policy(ABC):
         if config.motor_map:
             motor_map.add_genes(self.layout, spaces)
 
+    @property
+    def rewarded(self) -> bool:
+        """Whether `step` needs the reward."""
+        return False
+
+    def pooled(self, moments: Moments | None) -> Moments | None:
+        """The statistics that should scale its observations."""
+        return self._mirror.pooled(moments) if self._mirror and moments else moments
+
     def init(self, genome: Array, key: Array) -> tuple[Traits, State]:
         genes = self.layout.split(genome)
         images = range(len(self.spaces.images))
         kernels = [[genes[f"kernel/{image}/{layer}"] for layer in (0, 1)] for image in images]
         config = self.config
         if config.kind != "plastic" or config.birth == "evolved":
-            weights = tuple(genes[f"weights/{layer}"] for layer in range(self.inherited))
+            own = (genes[f"weights/{layer}"] for layer in range(self.inherited))
+            weights = tuple(jnp.concatenate([matrix] * self._sides) for matrix in own)
         else:
-            weights = plasticity.birth_weights(config.birth, config.birth_scale, key, self._layers)
+            shapes = self.shapes[: len(self._layers)]
+            weights = plasticity.birth_weights(config.birth, config.birth_scale, key, shapes)
         echoes = jnp.zeros(self._echoes) if self.config.echoes else None
-        state = State(weights, self._memory(), echoes, jnp.zeros((), jnp.int32), None)
+        last, memory = jnp.zeros(self._fed_back) if config.recurrent else None, self._memory()
+        if self._mirror:
+            memory = jax.tree.map(lambda one: jnp.stack([one, one]), memory)
+        state = State(weights, memory, echoes, last, jnp.zeros((), jnp.int32), None)
         traits = Traits(kernels, self._coefficients(genes), None)
         if config.motor_map:
             own_key = jax.random.fold_in(key, _MAP_STREAM)
@@ -120,8 +144,11 @@ class Policy(ABC):
         if period := self.config.clock:
             phase = 2 * jnp.pi / period * (state.age % period).astype(jnp.float32)
             heard = jnp.append(heard, CLOCK_AMPLITUDE * jnp.stack([jnp.sin(phase), jnp.cos(phase)]))
+        if state.last is not None:
+            heard = jnp.append(heard, state.last)
         layers, last = state.weights[: len(self._layers)], state.weights[-1]
-        state, activity = self._think(traits, state._replace(weights=layers), heard, reward)
+        think = functools.partial(self._think, traits, reward=reward)
+        state, activity = self._on_each_side(think, state._replace(weights=layers), heard)
         if traits.motor_map and state.motor_map:
             last, memory = motor_map.step(
                 traits.motor_map, last, state.motor_map, inputs[0], activity[-1]
@@ -130,12 +157,50 @@ class Policy(ABC):
             activity = (*activity, memory.command)
         return state._replace(echoes=echoes, age=state.age + 1), activity
 
+    def act_only(self, state: State, inputs: Array) -> tuple[State, Activity]:
+        """The forward pass of a network of plain layers, on its first layer's inputs."""
+        return self._on_each_side(
+            lambda own, x: (own, self._forward(own.weights, x)), state, inputs
+        )
+
+    def _on_each_side(
+        self, think: Callable[[State, Array], tuple[State, Activity]], state: State, inputs: Array
+    ) -> tuple[State, Activity]:
+        if mirror := self._mirror:
+
+            def side(weights: Any, memory: Any, view: Array) -> Any:
+                own, activity = think(state._replace(weights=weights, memory=memory), view)
+                return own.weights, own.memory, activity[1:]
+
+            halves = tuple(matrix.reshape(2, -1, matrix.shape[1]) for matrix in state.weights)
+            views = jnp.stack([inputs, self._reflection(mirror)(inputs)])
+            halves, memory, (*hidden, outputs) = jax.vmap(side)(halves, state.memory, views)
+            weights = tuple(half.reshape(-1, half.shape[2]) for half in halves)
+            state = state._replace(weights=weights, memory=memory)
+            activity = inputs, *map(jnp.ravel, hidden), mirror.commands(outputs)
+        else:
+            state, activity = think(state, inputs)
+        if self.config.recurrent:
+            state = state._replace(last=jnp.concatenate(activity[1:]))
+        return state, activity
+
+    def _reflection(self, mirror: Mirror) -> Reflection:
+        """Of the first layer's inputs. The sides are half a turn of the clock apart."""
+        config = self.config
+        parts = [mirror.features] * (1 + len(config.echoes))
+        parts += [Reflection.of(2, (), (0, 1))] * bool(config.clock)
+        if config.recurrent:
+            for size in config.hidden:
+                parts.append(Reflection.of(2 * size, tuple(enumerate(range(size, 2 * size))), ()))
+            parts.append(mirror.outputs)
+        return Reflection.joined(parts)
+
     @abstractmethod
     def _think(
         self, traits: Traits, state: State, inputs: Array, reward: Any
     ) -> tuple[State, Activity]: ...
 
-    def _weight_shapes(self, sizes: list[int]) -> list[tuple[int, int]]:
+    def _weight_shapes(self, sizes: tuple[int, ...]) -> list[tuple[int, int]]:
         return [(pre + self.config.bias, post) for pre, post in itertools.pairwise(sizes)]
 
     def _coefficients(self, genes: dict[str, Array]) -> Any:
@@ -147,7 +212,7 @@ class Policy(ABC):
     def _biased(self, activity: Array) -> Array:
         return jnp.append(activity, jnp.float32(1)) if self.config.bias else activity
 
-    def forward(self, weights: tuple[Array, ...], inputs: Array) -> Activity:
+    def _forward(self, weights: tuple[Array, ...], inputs: Array) -> Activity:
         activity = [inputs]
         for matrix in weights:
             activity.append(jnp.tanh(self._biased(activity[-1]) @ matrix))
@@ -160,7 +225,7 @@ class Static(Policy):
     def _think(
         self, traits: Traits, state: State, inputs: Array, reward: Any
     ) -> tuple[State, Activity]:
-        return state, self.forward(state.weights, inputs)
+        return state, self._forward(state.weights, inputs)
 
 
 class Plastic(Policy):
@@ -169,20 +234,27 @@ class Plastic(Policy):
     def __init__(self, config: PolicyConfig, spaces: Spaces, rule: Rule) -> None:
         super().__init__(config, spaces)
         self.rule = rule
-        for layer, shape in enumerate(self._layers):
-            for name, start in rule.coefficients.items():
-                for key, genes in genomes.gene_shapes(config, name, layer, shape).items():
-                    self.layout.add(key, genes, start)
+        if config.modulated and rule.wants:
+            raise InputError("a rule that takes the reward or the activity cannot be modulated too")
+        self._sources = [
+            {
+                name: genomes.source(config, name, given, index, Layer(*shape, self.sizes))
+                for name, given in rule.coefficients.items()
+            }
+            for index, shape in enumerate(self._layers)
+        ]
+        for source in (source for layer in self._sources for source in layer.values()):
+            for key, shape in source.shapes.items():
+                self.layout.add(key, shape, source.start)
+
+    @property
+    def rewarded(self) -> bool:
+        return self.config.modulated or "reward" in self.rule.wants
 
     def _coefficients(self, genes: dict[str, Array]) -> Any:
         return [
-            self.rule.fold(
-                {
-                    name: genomes.coefficient(self.config, genes, name, layer, shape)
-                    for name in self.rule.coefficients
-                }
-            )
-            for layer, shape in enumerate(self._layers)
+            self.rule.fold({name: s.combine(*map(genes.get, s.shapes)) for name, s in own.items()})
+            for own in self._sources
         ]
 
     def _memory(self) -> Any:
@@ -191,23 +263,23 @@ class Plastic(Policy):
     def _think(
         self, traits: Traits, state: State, inputs: Array, reward: Any
     ) -> tuple[State, Activity]:
-        config, activity, layers = self.config, [inputs], []
-        for coefficients, weights, memory in zip(traits.coefficients, *state[:2], strict=True):
-            if config.modulated:
-                # The reward that arrives now belongs to the activity of the step before.
-                weights, memory = plasticity.learn(
-                    config, self.rule, coefficients, weights, memory, memory.traces, reward
-                )
-            pre = self._biased(activity[-1])
-            activity.append(jnp.tanh(pre @ weights))
-            memory, seen = plasticity.notice(config, memory, pre, activity[-1])
+        config, rule = self.config, self.rule
+        weights, memory = list(state.weights), list(state.memory)
+        layers = list(enumerate(traits.coefficients))
+        # The reward that arrives now belongs to the activity of the step before.
+        for k, own in layers if config.modulated else ():
+            weights[k], memory[k] = plasticity.learn(
+                config, rule, own, weights[k], memory[k], memory[k].traces, reward
+            )
+        activity = self._forward(tuple(weights), inputs)
+        for k, own in layers:
+            pre, post = self._biased(activity[k]), activity[k + 1]
+            memory[k], seen = plasticity.notice(config, memory[k], pre, post)
             if not config.modulated:
-                weights, memory = plasticity.learn(
-                    config, self.rule, coefficients, weights, memory, seen
+                weights[k], memory[k] = plasticity.learn(
+                    config, rule, own, weights[k], memory[k], seen, reward=reward, activity=activity
                 )
-            layers.append((weights, memory))
-        weights, memory = zip(*layers, strict=True)
-        return state._replace(weights=weights, memory=list(memory)), tuple(activity)
+        return state._replace(weights=tuple(weights), memory=memory), activity
 
 
 class GRU(Policy):
@@ -219,9 +291,9 @@ class GRU(Policy):
 
     @property
     def _recurrent(self) -> tuple[int, ...]:
-        return self.config.hidden or (self.spaces.outputs,)
+        return self.config.hidden or self.sizes[-1:]
 
-    def _weight_shapes(self, sizes: list[int]) -> list[tuple[int, int]]:
+    def _weight_shapes(self, sizes: tuple[int, ...]) -> list[tuple[int, int]]:
         dense, count = super()._weight_shapes(sizes), len(self._recurrent)
         gated = [[(pre, 3 * size), (size, 3 * size)] for pre, size in dense[:count]]
         return [*itertools.chain(*gated), *dense[count:]]
@@ -238,7 +310,7 @@ class GRU(Policy):
             own = (old @ state.weights[2 * layer + 1]).reshape(3, -1)
             reset, keep = jax.nn.sigmoid(fed[:2] + own[:2])
             activity.append(keep * old + (1 - keep) * jnp.tanh(fed[2] + reset * own[2]))
-        readout = self.forward(state.weights[2 * len(state.memory) :], activity[-1])
+        readout = self._forward(state.weights[2 * len(state.memory) :], activity[-1])
         return state._replace(memory=activity[1:]), (*activity, *readout[1:])
 
 

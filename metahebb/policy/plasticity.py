@@ -7,6 +7,9 @@ Every update is
 where a `Rule` gives Δw from the activity on the two sides of each synapse.
 """
 
+import functools
+import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, assert_never
@@ -31,22 +34,55 @@ def _unchanged(coefficients: Coefficients) -> Coefficients:
     return coefficients
 
 
+class Layer(NamedTuple):
+    """The sizes from which a coefficient's shape can follow."""
+
+    pre: int
+    post: int
+    neurons: tuple[int, ...]  # in each of the network's layers, from its input to its output
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """A coefficient with a shape of its own, which `policy.sharing` leaves as it is.
+
+    Attributes:
+        shape: A tuple, or a function from a layer's `pre`, `post` and `neurons` to one:
+            `lambda layer: (layer.pre, 4)`.
+        start: Where the search starts it.
+        shared: Whether one array serves all layers.
+    """
+
+    shape: tuple[int, ...] | Callable[[Layer], tuple[int, ...]] = ()
+    start: float = 0.0
+    shared: bool = False
+
+
 @dataclass(frozen=True)
 class Rule:
     """A local learning rule.
 
     Attributes:
-        coefficients: The name of each evolved coefficient, and where the search starts it.
+        coefficients: The name of each evolved coefficient, and its `Coefficient`. A number in its
+            place is the start of one that each synapse has.
         update: `update(coefficients, weights, pre, post, state)` returns `(Δw, state)`. `pre` is a
-            column and `post` a row, so that both broadcast against the weights.
+            column and `post` a row, so that both broadcast against the weights. A sixth or seventh
+            parameter, named `reward` or `activity`, gets the reward for the last action or the
+            activity of every layer.
         init: `init(n_pre, n_post)` returns the rule's own state at birth.
         fold: Transforms the coefficients once a life, to save work at each step.
     """
 
-    coefficients: Mapping[str, float]
+    coefficients: Mapping[str, float | Coefficient]
     update: Callable[..., tuple[Any, Any]]
     init: Callable[[int, int], Any] = _stateless
     fold: Callable[[Coefficients], Coefficients] = _unchanged
+
+    @functools.cached_property
+    def wants(self) -> frozenset[str]:
+        """Which of `reward` and `activity` its update takes, after its first five arguments."""
+        signature = inspect.signature(self.update, annotation_format=Format.STRING)
+        return frozenset(list(signature.parameters)[5:]) & {"reward", "activity"}
 
 
 def hebbian(config: PolicyConfig) -> Rule:
@@ -150,10 +186,15 @@ def learn(
     memory: Memory,
     activity: tuple[Float[Array, " pre"], Float[Array, " post"]],
     modulation: Float[Array, ""] | float = 1.0,
+    /,
+    **context: Any,
 ) -> tuple[Float[Array, "pre post"], Memory]:
     """One step of plasticity."""
     pre, post = activity
-    change, state = rule.update(coefficients, weights, pre[:, None], post[None, :], memory.rule)
+    wanted = {name: context[name] for name in rule.wants}
+    change, state = rule.update(
+        coefficients, weights, pre[:, None], post[None, :], memory.rule, **wanted
+    )
     grown = bound(grow(config, weights, change, modulation), config.bound, config.limit)
     if memory.age is None:
         return grown, memory._replace(rule=state)

@@ -79,7 +79,9 @@ class Probed:
         grown, activity = self._policy.step(traits, state, observation, reward)
         if self._policy.config.modulated:
             # This policy learns before it acts, so a frozen one must act on `before` itself.
-            activity = _where(frozen, self._policy.forward(before, activity[0]), activity)
+            still, own = self._policy.act_only(state, activity[0])
+            last, activity = _where(frozen, (still.last, own), (grown.last, activity))
+            grown = grown._replace(last=last)
         total = jax.tree.map(jnp.add, total, grown.weights)
         mean = tuple(matrix / (age + 1) for matrix in total)
         weights = _where(controls.average & (age + 1 == controls.freeze), mean, grown.weights)

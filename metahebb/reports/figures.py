@@ -25,7 +25,8 @@ def weights_over_life(moments: Mapping[int, Sequence[np.ndarray]], reward: np.nd
                 matrix.T / limit, DIVERGING, vmin=-1, vmax=1, aspect="auto", interpolation="nearest"
             )
             moment = f"step {step}" if step else "birth"
-            axis.set(title=f"{moment}, scale {limit:.3g}", xticks=[], yticks=[])
+            scale = f"{float(f'{limit:.3g}'):,g}"
+            axis.set(title=f"{moment}, scale {scale}", xticks=[], yticks=[])
             axis.set_xlabel(f"{len(matrix)} inputs")
         axes[0].set_ylabel(f"layer {row + 1}\n{matrices[0].shape[1]} outputs")
         figure.colorbar(image, ax=axes, label="weight ÷ scale", pad=0.01)

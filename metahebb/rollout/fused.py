@@ -1,7 +1,7 @@
 """A plastic layer's update and its forward pass, compiled into one pass over its weights.
 
 XLA makes several passes, and a large network is then several times slower than its robot. The
-equations are those of policy/plasticity.py, traced for one row of synapses. Each update waits for
+equations are the rule's own, traced for one row of synapses. Each update waits for
 the next step's forward pass, which changes no output.
 """
 
@@ -11,21 +11,23 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.custom_batching import custom_vmap
 from jax.tree_util import Partial
 
 from metahebb.physics import KernelError
 from metahebb.physics.control import Cells, View, repeat
 from metahebb.physics.foreign import Foreign, Signature
-from metahebb.physics.program import Program
+from metahebb.physics.program import Operand, Program
 from metahebb.policy import plasticity
 from metahebb.policy.networks import Activity, Plastic, Policy, State, Traits
-from metahebb.policy.numerics import default_device
+from metahebb.policy.numerics import birth_key, default_device
 
 _ARGUMENTS = {
     "weights": 3,
-    "table": 4,  # individuals, inputs, terms, outputs
+    "table": 5,  # individuals, inputs, vectors of outputs, coefficients, a vector
     "individual": 1,
+    "partner": 1,
     "pre": 2,
     "seen_pre": 2,
     "seen_post": 2,
@@ -36,45 +38,80 @@ _ARGUMENTS = {
 _VECTOR = 16
 _FEWEST_SYNAPSES = 1000  # below this, XLA is as fast
 _MOST_OUTPUTS = 1024  # a row's code is written out, so a wider one takes long to compile
+_ARITHMETIC = {"add", "sub", "mul", "div", "neg", "convert_element_type"}
 
 
-def fused(policy: Policy) -> Policy:
-    """The fused form of this policy, if it has one on this machine, or else the policy itself."""
+def fused(policy: Policy, *, paired: bool = False) -> Policy:
+    """The fused form of this policy, if it has one on this machine, or else the policy itself.
+
+    If lanes often share an individual, `paired` has two of them read its coefficients at once.
+    """
     config = policy.config
     if (
         not isinstance(policy, Plastic)
-        or config.rule
+        or config.mirror
         or policy.synapses < _FEWEST_SYNAPSES
-        or "T" in config.terms
         or (config.sharing, config.bound, config.period) != ("synapse", "none", 1)
         or max(post for _, post in policy.shapes) > _MOST_OUTPUTS
         or default_device().platform != "cpu"
+        or not _is_arithmetic(policy)
     ):
         return policy
     try:
-        return Fused(policy)
-    except KernelError:
+        return Fused(policy, paired)
+    except KernelError, TypeError, AttributeError:  # a rule can ask more of an array than it shows
         return policy
+
+
+def _folded(policy: Plastic) -> list[dict[str, jax.ShapeDtypeStruct]]:
+    genome = jax.ShapeDtypeStruct((policy.layout.size,), jnp.float32)
+    return jax.eval_shape(policy.init, genome, birth_key(0))[0].coefficients
+
+
+def _is_arithmetic(policy: Plastic) -> bool:
+    """Whether each synapse's change follows from its own numbers, by + − × and ÷ alone."""
+    rule = policy.rule
+    for own, (pre, post) in zip(_folded(policy), policy.shapes, strict=False):
+        if rule.wants or rule.init(pre, post) is not None or not isinstance(own, dict):
+            return False
+        arrays = [np.zeros(shape, np.float32) for shape in ((pre, post), (pre, 1), (1, post))]
+        traced = jax.make_jaxpr(rule.update)(own, *arrays, None)
+        if traced.consts or not {step.primitive.name for step in traced.eqns} <= _ARITHMETIC:
+            return False
+        if any(getattr(each, "shape", None) != (pre, post) for each in own.values()):
+            return False
+    return True
 
 
 class Fused(Plastic):
     """It steps only under `vmap`, with `layers` in place of its traits' coefficients."""
 
-    def __init__(self, policy: Plastic) -> None:
+    def __init__(self, policy: Plastic, paired: bool) -> None:
         super().__init__(policy.config, policy.spaces, policy.rule)
+        self._names, self._paired = list(_folded(policy)[0]), paired
         self._passes = [self._compile(*shape) for shape in self._layers]
 
     def layers(self, tables: list[jax.Array], individual: jax.Array, live: jax.Array) -> Any:
         """A function for each lane and layer. It reads the individual's coefficients in place."""
         rows = jnp.clip(individual, 0, len(tables[0]) - 1).astype(jnp.int32)
+        partner = lanes = jnp.arange(len(rows), dtype=jnp.int32)
+        if self._paired:
+            # Of an individual's live lanes, the first takes the second along, and so on.
+            kin = (rows[:, None] == rows) & live
+            later = kin & (lanes[:, None] < lanes)
+            partner = jnp.where(later.any(1), later.argmax(1), lanes)
+            live &= (kin & (lanes[:, None] > lanes)).sum(1) % 2 == 0
         return [
-            Partial(functools.partial(call, table), rows, live)
+            Partial(functools.partial(call, table), rows, partner, live)
             for call, table in zip(self._passes, tables, strict=True)
         ]
 
     def _coefficients(self, genes: dict[str, jax.Array]) -> Any:
-        layers = super()._coefficients(genes)
-        return [jnp.stack([layer[term] for term in self.config.terms], 1) for layer in layers]
+        """In the order in which the pass reads them."""
+        return [
+            jnp.stack([own[name].reshape(pre, -1, _width(post)) for name in self._names], 2)
+            for own, (pre, post) in zip(super()._coefficients(genes), self._layers, strict=True)
+        ]
 
     def _memory(self) -> Any:
         return [
@@ -96,50 +133,59 @@ class Fused(Plastic):
         return state._replace(weights=weights, memory=list(memory)), tuple(activity)
 
     def _compile(self, inputs: int, outputs: int) -> Callable[..., Any]:
-        width = outputs if outputs % _VECTOR else _VECTOR
-        trace = functools.partial(self._trace, inputs, outputs, outputs // width)
+        width = _width(outputs)
+        trace = functools.partial(self._trace, inputs, outputs)
         trace(program := Program())
         signature = Signature(_ARGUMENTS, {"drive": 2}, 1, width)
         foreign = Foreign.of(signature, trace, program.render("", width))
 
         @custom_vmap
-        def call(table: jax.Array, row: Any, live: Any, weights: Any, *activity: Any) -> Any:
+        def call(table: Any, row: Any, partner: Any, live: Any, weights: Any, *rest: Any) -> Any:
             return weights, jnp.full(outputs, jnp.nan)  # for their shapes alone
 
         @call.def_vmap
         def all_lanes(lanes: int, batched: list[bool], *arrays: jax.Array) -> Any:
             assert batched == [False] + [True] * (len(_ARGUMENTS) - 1)
-            table, rows, live, weights, *activity = arrays
+            table, rows, partners, live, weights, *activity = arrays
             floats = [array.astype(jnp.float32) for array in activity]
-            results = foreign(weights, table, rows, *floats, live, shapes=[(lanes, outputs)])
-            return tuple(results), (True, True)
+            given = weights, table, rows, partners, *floats, live
+            return tuple(foreign(*given, shapes=[(lanes, outputs)])), (True, True)
 
         return call
 
-    def _trace(self, inputs: int, outputs: int, count: int, program: Program) -> None:
-        """One lane's pass. A row of synapses is `count` vectors."""
-        config = self.config
+    def _trace(self, inputs: int, outputs: int, program: Program) -> None:
+        """One lane's pass, and its partner's. A row of synapses is `count` vectors."""
+        config, width, names = self.config, _width(outputs), self._names
+        count, lanes = outputs // width, list[Operand](["%lane"])
+        if self._paired:
+            lanes.append(View(program, "%partner")["%lane"].index())
 
-        def own(name: str, *shape: int) -> View:
-            return View(program, f"%{name}", *shape)["%lane"]
+        def own(name: str, *shape: int) -> list[View]:
+            return [View(program, f"%{name}", *shape)[lane] for lane in lanes]
 
-        table = View(program, "%table", inputs, len(config.terms), outputs)
-        table = table[own("individual").index()]
-        modulation = own("modulation").number() if config.modulated else 1.0
-        learns, posts = own("learns").number(), own("seen_post", outputs).vectors(count).get()
-        drive = Cells.holding(program, [0.0] * count)
+        table = View(program, "%table", inputs, count, len(names), width)
+        table = table[own("individual")[0].index()]
+        modulations = [each.number() if config.modulated else 1.0 for each in own("modulation")]
+        shares = [each.number() for each in own("learns")]
+        posts = [each.vectors(count).get() for each in own("seen_post", outputs)]
+        drives = [Cells.holding(program, [0.0] * count) for _ in lanes]
         for turn in repeat(program, str(inputs)):
             i = turn.index
-            pre, seen = own("pre", inputs)[i].number(), own("seen_pre", inputs)[i].number()
-            row = own("weights", inputs, outputs)[i].vectors(count)
-            terms = {t: table[i][str(k)].vectors(count) for k, t in enumerate(config.terms)}
-            for j, post in enumerate(posts):
+            pres, seen = ([x[i].number() for x in own(k, inputs)] for k in ("pre", "seen_pre"))
+            rows = [each[i].vectors(count) for each in own("weights", inputs, outputs)]
+            for j in range(count):
                 part = slice(j, j + 1)
-                (weight,) = row[part].get()
-                coefficients = {term: cells[part].get()[0] for term, cells in terms.items()}
-                change, _ = self.rule.update(coefficients, weight, seen, post, None)
-                # A `where` would become a masked store, which triples the time on AMD's AVX2.
-                weight = plasticity.grow(config, weight, change, modulation, learns)
-                row[part].set([weight])
-                drive[part].add([pre * weight])
-        own("drive", outputs).vectors(count).set(drive.get())
+                terms = dict(zip(names, table[i][str(j)].vectors(len(names)).get(), strict=True))
+                # All are read before any is written, for a lane alone is its own partner.
+                for k, weight in enumerate([row[part].get()[0] for row in rows]):
+                    change, _ = self.rule.update(terms, weight, seen[k], posts[k][j], None)
+                    # A `where` would become a masked store, which triples the time on AMD's AVX2.
+                    grown = plasticity.grow(config, weight, change, modulations[k], shares[k])
+                    rows[k][part].set([grown])
+                    drives[k][part].add([pres[k] * grown])
+        for result, drive in zip(own("drive", outputs), drives, strict=True):
+            result.vectors(count).set(drive.get())
+
+
+def _width(outputs: int) -> int:
+    return outputs if outputs % _VECTOR else _VECTOR

@@ -99,7 +99,7 @@ class Lanes:
 
     def step(self, inputs: np.ndarray, reward: np.ndarray) -> np.ndarray:
         """Advance the lanes by one step, and return the outputs."""
-        signal = reward.astype(np.float32) if self.policy.config.modulated else None
+        signal = reward.astype(np.float32) if self.policy.rewarded else None
         self._state, self.activity = self._step(
             self._traits, self._state, inputs, signal, *self._busy
         )

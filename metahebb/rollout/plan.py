@@ -59,15 +59,13 @@ class Plan:
     @property
     def search(self) -> SearchConfig:
         """With its sigma settled: many inputs need small genes, or the first neurons saturate."""
-        search = self.config.search
-        return replace(
-            search, sigma=search.sigma or min(1, max(0.05, 4 / self.policy.shapes[0][0]))
-        )
+        search, inputs = self.config.search, self.policy.sizes[0] + self.config.policy.bias
+        return replace(search, sigma=search.sigma or min(1, max(0.05, 4 / inputs)))
 
     @property
     def rewarded(self) -> bool:
         """Whether training needs the reward, which costs more than the distance."""
-        return self.config.policy.modulated or self.config.task.fitness == "return"
+        return self.policy.rewarded or self.config.task.fitness == "return"
 
     def steps(self, generation: int) -> int:
         """The length of a training episode."""

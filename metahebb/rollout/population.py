@@ -19,7 +19,8 @@ class Population:
     """
 
     def __init__(self, plan: Plan, job: Job) -> None:
-        self._policy = policy = fused(plan.policy)
+        task = plan.config.task
+        self._policy = policy = fused(plan.policy, paired=len(task.seen) * task.episodes > 1)
         self._noise_steps = plan.config.task.noise_steps
         keys = jax.vmap(birth_key)(job.seeds)
         self._traits, own = jax.vmap(policy.init, (0, None))(job.genomes, keys[0])

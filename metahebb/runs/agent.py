@@ -100,7 +100,7 @@ class Agent:
         """
         if self._age is None:
             raise InputError("call agent.reset() before agent.act()")
-        if reward is None and self._age and self.config.policy.modulated:
+        if reward is None and self._age and self.policy.rewarded:
             raise InputError("this agent is reward-modulated: call act(observation, reward)")
         self._reward[0] = reward or 0
         inputs = self.normaliser(self.spaces.flatten(observation))

@@ -83,7 +83,7 @@ def _program(agent: Agent) -> bytearray:
         return plain(state, given["seed"], jnp.array(True)), action
 
     inputs = [_shapes(agent.spaces.observation)]
-    inputs += [_scalar(np.float32)] * agent.config.policy.modulated
+    inputs += [_scalar(np.float32)] * agent.policy.rewarded
     state = plain(shapes, _scalar(np.uint32), _scalar(bool))
     return jax.export.export(jax.jit(act), platforms=_PLATFORMS)(state, *inputs).serialize()
 

@@ -1,9 +1,14 @@
 """Run a study: arms × seeds at equal step budgets."""
 
+import functools
 import os
 import shlex
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+import cloudpickle
 
 from metahebb.config import Config
 from metahebb.errors import InputError, RunError
@@ -11,7 +16,7 @@ from metahebb.output.display import say, table
 from metahebb.parallel.cluster import Cluster, make_workers
 from metahebb.parallel.workers import Workers, worker_count
 from metahebb.runs.agent import load
-from metahebb.runs.folder import Busy, Run
+from metahebb.runs.folder import Busy, Row, Run
 from metahebb.runs.resuming import require_resumable
 from metahebb.scoring.evaluation import summarise, summarise_defaults
 from metahebb.scoring.scorer import Scorer
@@ -32,8 +37,15 @@ from metahebb.training.planning import make_plan
 from metahebb.training.watching import watched
 
 Jobs = list[tuple[Run, Config]]
+Callback = Callable[[Run, Row], None]
 
 CORES_FOR_A_RUN = 16
+
+
+class _Options(NamedTuple):
+    test: bool
+    quiet: bool
+    callback: Callback | None
 
 
 def study(
@@ -43,10 +55,12 @@ def study(
     test: bool = False,
     workers: int | None = None,
     cluster: str | None = None,
+    callback: Callback | None = None,
     quiet: bool = False,
 ) -> Path:
     """Finish each run of a study that is not finished or taken, then compare the arms.
 
+    `callback(run, row)` gets each generation's metrics; on a cluster, in another process.
     Returns the study folder. If a run failed, raises RunError once the others are done.
     """
     folder = Path("studies", Path(file).stem) if out is None else Path(out)
@@ -62,15 +76,16 @@ def study(
     folder.mkdir(parents=True, exist_ok=True)
     index = {arm: [config.seed for config in configs] for arm, configs in arms.items()}
     write_json(folder / INDEX, {"arms": index})
+    options = _Options(test, quiet, callback)
     with make_workers(workers, cluster) as pool:
         if isinstance(pool, Cluster):
             # One run cannot fill a cluster, so several go at once, each with its own driver.
             count = min(len(jobs), max(2, pool.cores // CORES_FOR_A_RUN), worker_count(None) * 2)
             with Workers(count, one_thread=False) as drivers:
-                calls = [(jobs, cluster, 2 / count, test, quiet)] * count
+                calls = [(jobs, cluster, 2 / count, cloudpickle.dumps(options))] * count
                 outcomes = drivers.map(_work_on_cluster, calls)
         else:
-            outcomes = [_work_through(jobs, pool, test, quiet)]
+            outcomes = [_work_through(jobs, pool, options)]
     failed = {path: error for outcome in outcomes for path, error in outcome.items()}
     comparison = Comparison.write_tables(folder, test=test)
     if not quiet:
@@ -85,14 +100,14 @@ def study(
     return folder
 
 
-def _work_through(jobs: Jobs, pool: Workers, test: bool, quiet: bool) -> dict[Path, Exception]:
+def _work_through(jobs: Jobs, pool: Workers, options: _Options) -> dict[Path, Exception]:
     """Returns the failures."""
     failed: dict[Path, Exception] = {}
     known: Fingerprints = {}
     for run, config in jobs:
         try:
             with suppress(Busy):
-                _finish(run, config, pool, known, test, quiet)
+                _finish(run, config, pool, known, options)
             known |= originals(run)
         except (InputError, RunError) as error:
             failed[run.path] = error
@@ -100,16 +115,17 @@ def _work_through(jobs: Jobs, pool: Workers, test: bool, quiet: bool) -> dict[Pa
 
 
 def _work_on_cluster(
-    jobs: Jobs, address: str, share: float, test: bool, quiet: bool
+    jobs: Jobs, address: str, share: float, options: bytes
 ) -> dict[Path, Exception]:
     with Cluster(address, share) as pool:
-        return _work_through(jobs, pool, test, quiet)
+        return _work_through(jobs, pool, cloudpickle.loads(options))
 
 
 def _finish(
-    run: Run, config: Config, pool: Workers, known: Fingerprints, test: bool, quiet: bool
+    run: Run, config: Config, pool: Workers, known: Fingerprints, options: _Options
 ) -> None:
     """`known` holds the user's files as the study's earlier runs found them."""
+    test, quiet, callback = options
     if run.scores_file.exists() and (not test or run.test_scores_file.exists()):
         return
     run.path.mkdir(parents=True, exist_ok=True)
@@ -124,7 +140,8 @@ def _finish(
                 plan = make_plan(config)
                 require_as_before(plan.files, known)
                 plan = begin(run, plan)
-            complete(run, plan, pool, None, quiet, conclude=False)
+            listener = functools.partial(callback, run) if callback else None
+            complete(run, plan, pool, listener, quiet, conclude=False)
         if test and not run.test_scores_file.exists():
             _score_test_bodies(run, pool)
 

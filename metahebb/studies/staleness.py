@@ -45,6 +45,8 @@ def require_unchanged(run: Run, config: Config) -> None:
             name: b for name, b in bodies if name in config.task.bodies or not may_be_standard(name)
         }
         stored = replace(stored, task=replace(stored.task, bodies=own))
+    if config.policy.symmetry is None:  # likewise
+        stored = replace(stored, policy=replace(stored.policy, symmetry=None))
     changed = differing(_by_names(stored), _by_names(config), INCIDENTAL)
     if changed == ["task.alive_bonus"] and _same_fitness(stored, config):
         changed = []

@@ -67,7 +67,7 @@ class Evolution:
                 row["seconds"] = round(time.monotonic() - origin, 3)
                 self._run.append_metrics(row)
                 self.progress = progress._replace(seconds=row["seconds"])
-                if time.monotonic() >= due:
+                if time.monotonic() >= due or self._is_scored(progress):
                     due = self._save()
                 report(row)
         finally:
@@ -102,12 +102,13 @@ class Evolution:
                 "actions, observations or rewards, or a blow-up of the physics; "
                 "try `metahebb check`, a policy.bound or a smaller search.sigma"
             )
+        moments = old.moments and old.moments.add(scores["steps"][~failed].sum(), *sums.sum(0))
         new = Progress(
             old.generation + 1,
             old.env_steps + int(scores["steps"].sum()),
             old.seconds,
             search.tell(state, genomes, fitness),
-            old.moments and old.moments.add(scores["steps"][~failed].sum(), *sums.sum(0)),
+            plan.policy.pooled(moments),
         )
         if not np.isfinite(search.mean(new.search)).all():
             raise RunError(f"the search diverged in generation {new.generation}")
@@ -122,10 +123,15 @@ class Evolution:
         }
         return new, row | self._score(new)
 
+    def _is_scored(self, progress: Progress) -> bool:
+        """Such a generation is also saved, so that a callback can keep its agent."""
+        every = self._plan.config.score_every
+        return bool(every) and progress.generation % every == 0
+
     def _score(self, progress: Progress) -> Row:
         """The agent itself, on the seen bodies, in the stock env."""
-        plan, every = self._plan, self._plan.config.score_every
-        if not every or progress.generation % every or plan.facts.missing_library:
+        plan = self._plan
+        if not self._is_scored(progress) or plan.facts.missing_library:
             return {"agent_return": None, "agent_distance": None}
         scores = self.stock_runner.play(
             self._search.mean(progress.search)[None],

@@ -21,6 +21,7 @@ from metahebb.scoring.twins import inspect_for_training
 from metahebb.spaces.normalisation import Moments
 from metahebb.tasks.envs import EnvFactory, EnvMaker
 from metahebb.tasks.guards import simulating
+from metahebb.tasks.symmetry import find_symmetry
 from metahebb.training.requirements import check_bodies, check_settings
 from metahebb.training.senses import first_senses
 from metahebb.training.strategies import require_memory
@@ -48,6 +49,9 @@ def make_plan(
             make.task = task = replace(task, bodies=bodies)
             config = replace(config, task=task)
         facts = inspect_for_training(make, allowed=kernel)
+        if config.policy.mirror and config.policy.symmetry is None:
+            found = replace(config.policy, symmetry=find_symmetry(make, facts.spaces))
+            config = replace(config, policy=found)
         check_settings(config, facts)
         if not stored:
             check_bodies(make, facts, tried=task.bodies.keys() - own.keys())
@@ -83,12 +87,12 @@ def _start(plan: Plan, senses: np.ndarray | None) -> tuple[np.ndarray, Moments |
                 genes[...] = random.uniform(-spread, spread, genes.shape)
             elif name.startswith("kernel/"):  # around zero, no feature would be heritable
                 genes[...] = random.normal(0, genes[..., 0].size ** -0.5, genes.shape)
-        return genome, facts.moments if config.policy.normalise else None
+        return genome, policy.pooled(facts.moments) if config.policy.normalise else None
     agent = load(agent_file(config.start), rule=find_rule(config.policy, plan.rule))
     if not agent.spaces.fits(facts.spaces):
         raise InputError(f"{config.start} has {agent.spaces}, but this task has {facts.spaces}")
     old, new = plain(agent.config.policy), plain(config.policy)
-    same = all(old[key] == new[key] for key in ("kind", "normalise"))
+    same = all(old[key] == new[key] for key in ("kind", "normalise", "mirror"))
     if not same or agent.policy.layout.shapes != policy.layout.shapes:
         changed = [f"policy.{key} = {value}" for key, value in old.items() if new.get(key) != value]
         raise InputError(

@@ -2,12 +2,15 @@ import jax
 import numpy as np
 import pytest
 
+from metahebb import Rule
 from metahebb.physics.compiler import CPU_VARIABLE
 from metahebb.rollout.fused import Fused, fused
 from tests.helpers import plan_for
 
 LIVE = np.array([True, True, False, True, True])
-INDIVIDUAL = np.array([2, 0, 99, 2, 1])
+INDIVIDUAL = np.array([2, 0, 99, 2, 2])
+ARITHMETIC = Rule({"k": 0.0}, lambda c, w, pre, post, _: (c["k"] * (pre - w) / (2 + post), None))
+POOLED = Rule({"k": 0.0}, lambda c, w, pre, post, _: (c["k"] * pre * np.mean(post), None))
 
 
 def policy_with(**settings):
@@ -18,6 +21,7 @@ def policy_with(**settings):
 @pytest.mark.parametrize(
     "settings",
     [
+        {"rule": f"{__file__}:ARITHMETIC"},
         {"eta": True, "trace": 0, "leak": 0, "bias": False},
         {"terms": "ADEO", "modulated": True, "birth": "evolved"},
         {"motor_map": True},
@@ -25,7 +29,7 @@ def policy_with(**settings):
 )
 def test_it_acts_as_the_plain_policy_does(settings):
     plain, random = policy_with(**settings), np.random.default_rng(0)
-    fast, key = fused(plain), jax.random.key(0)
+    fast, key = fused(plain, paired="motor_map" not in settings), jax.random.key(0)
     assert isinstance(fast, Fused)
     genomes = 0.3 * random.standard_normal((3, plain.layout.size), np.float32)
     inputs = random.standard_normal((6, len(LIVE), 3), np.float32)
@@ -60,6 +64,7 @@ def test_it_acts_as_the_plain_policy_does(settings):
         {"bound": "clip"},
         {"period": 2},
         {"sharing": "neuron"},
+        pytest.param({"rule": f"{__file__}:POOLED"}, id="pooled"),
     ],
     ids=str,
 )

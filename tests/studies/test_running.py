@@ -120,3 +120,17 @@ def test_each_seed_can_start_from_its_own_earlier_run():
     )
     np.testing.assert_allclose(new, old, atol=1e-4)
     assert abs(old[0] - old[1]).max() > 0.1
+
+
+@pytest.mark.slow
+def test_a_callback_finds_the_agent_that_was_just_scored():
+    met = []
+
+    def note(run, row):
+        if row["agent_return"] is not None:
+            met.append((run.path.name, row["generation"], metahebb.load(run).generation))
+
+    settings = "{ score_every = 2, search.population = 4, task = { max_steps = 5 } }"
+    text = f'base = "Pendulum-v1"\ngenerations = 5\nseeds = [3]\nsettings = {settings}'
+    metahebb.study(write(text), "out", workers=1, callback=note, quiet=True)
+    assert met == [("seed-3", 2, 2), ("seed-3", 4, 4)]
