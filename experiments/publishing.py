@@ -7,6 +7,7 @@ figures are drawn from these alone.
 import argparse
 import csv
 import json
+import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -40,7 +41,24 @@ def read_rows(file: Path) -> list[dict[str, str]]:
 
 def write_rows(file: Path, rows: Sequence[Row]) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
-    write_text(file, tables.to_csv(rows))
+    write_text(file, tables.to_csv([{k: _number(v) for k, v in row.items()} for row in rows]))
+
+
+def _number(value: Any) -> Any:
+    """A negative number that was read back as text would be escaped as a formula."""
+    negative = isinstance(value, str) and re.fullmatch(r"-\d+(\.\d+)?(e[-+]\d+)?", value)
+    return json.loads(value) if negative else value
+
+
+def renew_rows(file: Path, rows: Sequence[Row]) -> None:
+    """Replace the rows of these arms and seeds, and keep those of any other."""
+
+    def run(row: Row) -> tuple[str, int]:
+        return row["arm"], int(row["seed"])
+
+    renewed, old = set(map(run, rows)), read_rows(file) if file.exists() else []
+    kept = [row for row in old if run(row) not in renewed]
+    write_rows(file, sorted([*kept, *rows], key=run))
 
 
 def modes(description: str | None) -> argparse.ArgumentParser:
@@ -63,17 +81,21 @@ def closing_scores(run: Run, *, test: bool = False) -> Evaluation:
     return scores
 
 
-def publish(runs: Runs, folder: Path, *, test: bool = False) -> None:
-    """Keep each finished run's agent, closing episodes and learning curve."""
+def publish(runs: Runs, folder: Path, *, test: bool = False, beside: bool = False) -> None:
+    """Keep each finished run's agent, closing episodes and learning curve.
+
+    They replace the folder's study, unless they go `beside` its other runs.
+    """
+    write = renew_rows if beside else write_rows
     named = {(arm, run.config.seed): run for arm in runs for run in runs[arm]}
     scores = {key: closing_scores(run, test=test) for key, run in named.items()}
-    _write_episodes(folder, scores)
+    write(folder / EPISODES, _episodes(scores))
     curves = [
         {"arm": arm, "seed": seed} | {name: _short(value) for name, value in row.items()}
         for (arm, seed), run in named.items()
         for row in run.metrics
     ]
-    write_rows(folder / CURVES, curves)
+    write(folder / CURVES, curves)
     for (arm, seed), run in named.items():
         copy = PublishedRun(folder, arm, seed, [])
         copy.path.mkdir(parents=True, exist_ok=True)
@@ -87,16 +109,15 @@ def rescore(folder: Path, *, env: str | None = None, test: bool = False) -> None
         for arm, runs in published_runs(folder).items()
         for run in runs
     }
-    _write_episodes(folder, scores)
+    write_rows(folder / EPISODES, _episodes(scores))
 
 
 def _short(value: float | None) -> float | None:
     return float(f"{value:.6g}") if isinstance(value, float) else value
 
 
-def _write_episodes(folder: Path, scores: Mapping[tuple[str, int], Evaluation]) -> None:
-    rows = [row for run, found in scores.items() for row in episode_rows(*run, found["bodies"])]
-    write_rows(folder / EPISODES, rows)
+def _episodes(scores: Mapping[tuple[str, int], Evaluation]) -> list[Row]:
+    return [row for run, found in scores.items() for row in episode_rows(*run, found["bodies"])]
 
 
 class PublishedRun(Run):

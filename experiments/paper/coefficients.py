@@ -13,7 +13,7 @@ import numpy as np
 
 import metahebb
 from experiments.paper import table
-from experiments.paper.replay import FIRST_SEED
+from experiments.paper.scoring import FIRST_SEED
 from experiments.paper.training import HERE
 from metahebb import Agent, InputError
 from metahebb.studies.study_file import read_study

@@ -1,5 +1,6 @@
 """Arrange the package's plots as the paper's ten figures."""
 
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ from matplotlib.figure import Figure
 import metahebb
 from experiments.paper import table
 from experiments.paper.replay import LIVES, PLASTIC_ARMS
+from experiments.paper.scoring import ALONG
 from experiments.paper.training import TOY_NOTE, is_toy
-from experiments.publishing import Published, published_runs
+from experiments.publishing import Published, published_runs, read_rows
 from metahebb.config.tables import nest
 from metahebb.output import plots
 from metahebb.reports.figures import (
@@ -23,7 +25,7 @@ from metahebb.reports.figures import (
     weights_over_life,
 )
 
-ARMS = ("plastic", "static", "paper-rule")  # in the order of their colours
+CURVES = {"07-training": ("paper-rule", "paper-static"), "07-training-ours": ("plastic", "static")}
 WINDOW = 15
 BIRTHS = {"random at birth": "ABCD-eta", "evolved birth weights": "evolved-birth"}
 
@@ -60,9 +62,10 @@ def _figures(folder: Path) -> Iterator[tuple[str, Figure]]:
     yield "05-lesion", _weights(paper["lesioned"])
     yield "05-lesion-recovery", recovery(against_undisturbed("lesioned"), first, first + 1)
     yield "06-trajectories", weight_trajectories(paper["paths"], paper["shares"])
-    for name, study in (("07-training-starts", "starts"), ("07-training", "table1")):
-        runs = published_runs(folder / study)
-        yield name, plots.learning_curves({arm: runs[arm] for arm in ARMS if arm in runs}, WINDOW)
+    runs = published_runs(folder / "table1")
+    for (name, shown), window in zip(CURVES.items(), (1, WINDOW), strict=True):
+        yield name, plots.learning_curves({arm: runs[arm] for arm in shown if arm in runs}, window)
+    yield "07-unseen", _along(read_rows(folder / ALONG))
     variants = {arm: ablations.by_seed(arm, "seen") for arm in ablations.runs}
     del variants[BIRTHS["evolved birth weights"]]
     yield "08-variants", bodies_by_arm({"a dot is a seed": variants}, ablations.label)
@@ -74,6 +77,19 @@ def _figures(folder: Path) -> Iterator[tuple[str, Figure]]:
 def _weights(lives: dict[str, Any]) -> Figure:
     moments = {int(step): list(layers.values()) for step, layers in lives["weights"].items()}
     return weights_over_life(moments, lives["rewards"][0])
+
+
+@plots.styled
+def _along(rows: list[dict[str, str]]) -> Figure:
+    figure = Figure((8.5, 2.6))
+    axis = figure.subplots()
+    for (arm, seed), own in itertools.groupby(rows, lambda row: (row["arm"], row["seed"])):
+        points = [(int(row["generation"]), float(row[table.UNSEEN] or "nan")) for row in own]
+        axis.plot(*zip(*points, strict=True), ".-", label=f"{arm}, seed {seed}")
+    axis.axhline(table.PAPERS_UNSEEN, color="grey", ls=":", label="the paper")
+    axis.set(xlabel="generation", ylabel=f"distance, {table.UNSEEN} (unseen)")
+    figure.legend(loc="outside right center")
+    return figure
 
 
 @plots.styled

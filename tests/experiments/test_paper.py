@@ -9,11 +9,13 @@ import pytest
 import metahebb
 from experiments.paper import table
 from experiments.paper.__main__ import main
-from experiments.paper.replay import FIRST_SEED
+from experiments.paper.scoring import FIRST_SEED
 from experiments.paper.training import TOY_NOTE
-from experiments.publishing import published_runs
+from experiments.publishing import published_runs, read_rows
 from metahebb.config.specs import load_config
 from metahebb.output import plots, tables
+from metahebb.policy.mirror import Mirror
+from metahebb.spaces import Spaces
 from metahebb.studies.study_file import read_study
 from tests.helpers import ROOT
 
@@ -32,15 +34,18 @@ def test_the_quick_pipeline_is_marked_and_redraws_without_bullet():
     assert TOY_NOTE in (folder / "table1.md").read_text("utf-8")
     runs = Path("studies/paper-quick-runs")
     scores = metahebb.evaluate(
-        runs / "table1/static/seed-0", "front-left", episodes=2, seed=FIRST_SEED, test=True
+        runs / "table1/plastic/seed-0", "front-left", episodes=2, seed=FIRST_SEED, test=True
     )
     expected = [episode["return"] for episode in scores["bodies"]["front-left"]["episodes"]]
-    assert table.read(folder)["static"][0]["front-left"] == pytest.approx(expected, abs=0.05)
-    start = Path(metahebb.Run(runs / "table1/plastic/seed-0").config.start)
-    assert start.read_bytes() == Path("toy/starts/plastic/seed-0/agent.npz").read_bytes()
+    assert table.read(folder)["plastic"][0]["front-left"] == pytest.approx(expected, abs=0.05)
+    last = read_rows(folder / "along.csv")[-1]
+    agent = runs / "quadruped/paper-rule/seed-0"
+    scores = metahebb.evaluate(agent, "front-left", episodes=5, seed=FIRST_SEED, test=True)
+    assert float(last["front-left"]) == round(scores["bodies"]["front-left"]["return_mean"], 1)
+    assert main(["--quick", "--out", "toy", "--arms", "plastik"]) == 2
     assert main(["--retrain", "--out", "toy"]) == 2
 
-    agent = folder / "table1/static/seed-0/agent.npz"
+    agent = folder / "table1/plastic/seed-0/agent.npz"
     agent.rename("aside")
     assert main(["--rescore", "--out", "toy"]) == 2
     Path("aside").rename(agent)
@@ -68,8 +73,7 @@ def test_the_best_seed_is_chosen_without_the_unseen_body():
 @pytest.mark.parametrize(
     ("file", "arm", "rate", "hidden"),
     [
-        ("table1", "paper-rule", 0.07, (128, 64)),  # scaled to a smaller population
-        ("ablations", "ABCD-eta", 0.07, (16,)),
+        ("ablations", "ABCD-eta", 0.07, (16,)),  # scaled to a smaller population
         ("studies/quadruped", "paper-rule", 0.2, (128, 64)),
         ("studies/car", "hebbian", 0.2, (128, 64)),
     ],
@@ -90,9 +94,27 @@ def test_the_full_study_has_the_papers_budget_episodes_and_random_numbers():
     assert (static.task, replace(static.search, spread=1)) == (task, rule.search)
 
 
-def test_the_quadrupeds_own_file_starts_the_plastic_arm():
-    own = load_config(ROOT / "envs/quadruped/quadruped.toml", {"score_every": 0})
-    assert own == read_study(PAPER / "starts.toml")["plastic"][0]
+def test_our_arms_differ_only_in_their_policies():
+    first, *others = (runs[0] for runs in read_study(PAPER / "table1.toml").values())
+    assert [replace(other, policy=first.policy) for other in others] == [first] * 3
+
+
+def test_the_quadrupeds_symmetry_is_pybullets():
+    pytest.importorskip("pybullet", reason='needs pip install ".[bullet]"')
+    spec = ROOT / "envs/quadruped/quadruped.toml"
+    with metahebb.make_env(spec) as one, metahebb.make_env(spec) as other:
+        spaces = Spaces(one.observation_space, one.action_space)
+        mirror = Mirror(load_config(spec).policy.symmetry, spaces)
+        for env in one, other:
+            env.reset(seed=0)
+            for joint in env.unwrapped.stock.robot.ordered_joints[::2]:
+                joint.reset_current_position(0, 0)  # the hips, which start at random
+        action = np.float32([0.9, -0.8, 0.3, 0.2, -0.5, 0.9, 0.4, 0.1])
+        for _ in range(8):
+            seen, image = one.step(action)[0], other.step(mirror.outputs(action))[0]
+    # Bullet's solver takes the legs in turn, so its physics is only nearly symmetric.
+    errors, sizes = (abs(mirror.features(seen) - each)[:24] for each in (image, seen))
+    assert errors.max() < 0.1 * sizes.max()
 
 
 def test_the_classroom_study_is_a_part_of_the_full_one():
@@ -106,9 +128,24 @@ def test_the_classroom_study_is_a_part_of_the_full_one():
 def test_the_results_page_shows_the_committed_episodes():
     folder = ROOT / "results/paper"
     arms = table.read(folder)
-    counts = [len(cell) for arm in arms.values() for seed in arm.values() for cell in seed.values()]
-    assert counts == [100] * 27
-    assert tables.to_markdown(table.rows(arms)) in (folder / "README.md").read_text("utf-8")
+    for arm, seeds in arms.items():
+        agents = (folder / "table1" / arm).glob("seed-*/agent.npz")
+        assert {f"seed-{seed}" for seed in seeds} == {agent.parent.name for agent in agents}
+        assert {len(cell) for own in seeds.values() for cell in own.values()} == {
+            table.episodes(arm)
+        }
+    assert tables.to_markdown(table.medians(arms)) in (folder / "README.md").read_text("utf-8")
+    assert tables.to_markdown(table.rows(arms)) == (folder / "table1.md").read_text("utf-8")
+
+
+def test_each_body_has_its_own_median():
+    means = [(1, 50, 7), (2000, 40, 8), (3, 60, 9)]
+    seeds = {
+        k: {b: [x - 1, x + 1] for b, x in zip(table.BODIES, own, strict=True)}
+        for k, own in enumerate(means)
+    }
+    expected = ["arm", "3", "3 (1 to 2,000)", "50 (40 to 60)", "8 (7 to 9)"]
+    assert table.medians({"arm": seeds})[-1] == expected
 
 
 def test_a_smoothed_curve_is_the_mean_of_its_neighbours():

@@ -80,3 +80,10 @@ def test_a_study_that_was_trained_on_mujoco_stays_on_it(name):
     path = ROOT / "experiments" / name
     studies = map(read_study, path.rglob("*.toml") if path.is_dir() else [path])
     assert {runs[0].task.simulator for arms in studies for runs in arms.values()} == {"mujoco"}
+
+
+def test_renewing_one_runs_rows_leaves_the_others_as_they_were():
+    file = Path("rows.csv")
+    publishing.renew_rows(file, [{"arm": "a", "seed": seed, "x": -1.5} for seed in (10, 2)])
+    publishing.renew_rows(file, [{"arm": "a", "seed": 10, "x": x} for x in (3, -4)])
+    assert file.read_text("utf-8") == "arm,seed,x\na,2,-1.5\na,10,3\na,10,-4\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 from experiments.publishing import RESULTS, RUNS
 from experiments.tuning import run_campaign
 
-ROUNDS = ("short", "long", "wide", "finish", "polish", "rule", "ablations")
+ROUNDS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 
 if __name__ == "__main__":
     files = [Path(__file__).with_name(f"{name}.toml") for name in ROUNDS]
