@@ -6,6 +6,7 @@ import pytest
 from metahebb import InputError
 from metahebb.config import Body, Config, Edit, Fence, PolicyConfig, SearchConfig, TaskConfig
 from metahebb.config import stored as formats
+from metahebb.config.policy import Symmetry
 from metahebb.config.specs import load_config
 from metahebb.config.task import Wrapper
 
@@ -17,6 +18,7 @@ CLASSES = {
     "task.bodies.*": Body,
     "task.bodies.*.edits.*": Edit,
     "policy": PolicyConfig,
+    "policy.symmetry": Symmetry,
     "search": SearchConfig,
 }
 
