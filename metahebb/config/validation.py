@@ -70,7 +70,8 @@ def _explain(kind: type, error: Any) -> str:
     match error["type"]:
         case "unexpected_keyword_argument":
             prefix = key.removesuffix(str(path[-1]))
-            valid = list(_keys(_hint_at(kind, path[:-1]), prefix))
+            section = next(filter(dataclasses.is_dataclass, parts(_hint_at(kind, path[:-1]))))
+            valid = list(_keys(section, prefix))
             elsewhere = [name for name in _keys(kind, "") if name.split(".")[-1] == path[-1]]
             if elsewhere:
                 return f'unknown key "{key}"; did you mean "{elsewhere[0]}"?'

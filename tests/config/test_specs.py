@@ -128,3 +128,8 @@ def test_a_path_among_the_training_arguments_is_relative_to_its_file():
     Path("lab/a.toml").write_text("extends = 'ant'\ntask.training_kwargs.xml_file = 'coarse.xml'")
     found = load_config("lab/a.toml").task.training_kwargs["xml_file"]
     assert Path(found) == Path("lab/coarse.xml").resolve()
+
+
+def test_a_misspelt_key_in_an_optional_table_gets_the_nearest():
+    with pytest.raises(InputError, match=r'did you mean "policy\.symmetry\.actions"'):
+        load_config("ant", nest({"policy.symmetry.action": [[0, 1]]}))
