@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import metahebb
 from experiments import publishing
 from metahebb import InputError, Run
-from metahebb.config.paths import anchor
 from metahebb.config.tables import layer, nest, read_toml, to_toml
 from metahebb.errors import unknown
 from metahebb.runs.folder import Row
@@ -80,7 +79,7 @@ def _jobs(part: Part, *, toy: bool) -> Iterator[tuple[str, dict[str, Any]]]:
         file = HERE / f"{name}.toml"
         if (base := file.parent / study["base"]).is_file():
             study["base"] = str(base.resolve())
-        arms = {arm: anchor(own, file.parent) for arm, own in study["arms"].items()}
+        arms = study["arms"]
         if toy:
             study = {key: study[key] for key in ("base", "settings")} | {"steps": 90, "seeds": 1}
             arms = {arm: layer(own, _TOY) for arm, own in arms.items() if arm in _TOY_ARMS}

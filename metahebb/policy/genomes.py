@@ -75,10 +75,13 @@ def source(
         case "layer":
             return Source({key: (1, 1)}, given)
         case "rules":
-            # RandomState's stream is frozen, so a stored genome keeps its meaning.
-            order = np.random.RandomState(index).permutation(math.prod(matrix)).reshape(matrix)
-            rules = {f"{name}/rules": (config.rules,)}
-            return Source(rules, given, lambda genes: genes[order % config.rules])
+
+            def deal(genes: Array) -> Array:
+                # RandomState's stream is frozen, so a stored genome keeps its meaning.
+                order = np.random.RandomState(index).permutation(math.prod(matrix))
+                return genes[(order % config.rules).reshape(matrix)]
+
+            return Source({f"{name}/rules": (config.rules,)}, given, deal)
         case "neuron":
             pre, post = {f"{key}/pre": (layer.pre, 1)}, {f"{key}/post": (1, layer.post)}
             if name in ("B", "C"):

@@ -18,7 +18,7 @@ from metahebb.tasks.envs import EnvMaker
 
 _POINT, _TURN = np.array([1.0, -1, 1]), np.array([-1.0, 1, -1])
 _SAMPLES = 24
-# Published models are symmetric to about a millimetre, and their dynamics to a few per cent.
+# A model written by hand is only nearly symmetric.
 _METRES, _AGREEMENT = 5e-3, 0.98
 
 type Partners = list[tuple[int, int]]  # for each entry: its source in the mirror, and its sign
