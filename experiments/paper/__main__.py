@@ -6,7 +6,7 @@ from pathlib import Path
 
 from experiments.paper import figures, replay, scoring, table, training
 from experiments.paper.training import Part
-from experiments.publishing import RESULTS, RUNS, Published, modes, published_runs
+from experiments.publishing import RESULTS, RUNS, Published, modes, published_runs, rescore
 from metahebb import InputError
 from metahebb.parallel.workers import Workers
 
@@ -42,6 +42,9 @@ def _measure(folder: Path, asked: argparse.Namespace) -> None:
             for arm, runs in published_runs(folder / "table1").items():
                 for run in (run for run in runs if part.has(arm, run.config.seed)):
                     scoring.score(folder, arm, run, pool)
+            if not (part.arms or part.seeds):
+                rescore(folder / "table1", env=training.QUADRUPED)
+                rescore(folder / "ablations")
         else:
             for arm, run in training.train(folder, part, asked.workers, toy=asked.quick):
                 if arm in table.ARMS:
