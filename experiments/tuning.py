@@ -11,7 +11,7 @@ from metahebb.studies.comparison import Comparison
 from metahebb.studies.statistics import worst_quarter
 
 
-def run_campaign(rounds: Sequence[Path], folder: Path, log: Path) -> None:
+def run_campaign(rounds: Sequence[Path], folder: Path, log: Path, measure: str = "") -> None:
     """Finish each round in `folder`, and renew its rows of the log.
 
     A trial that has left its file keeps its row: it still counts as a trial.
@@ -20,14 +20,15 @@ def run_campaign(rounds: Sequence[Path], folder: Path, log: Path) -> None:
     for row in read_rows(log) if log.exists() else []:
         rows[row["trial"], row["round"], int(row["seed"])] = row
     for file in rounds:
-        for trial in _trials(file, folder / file.stem):
+        for trial in _trials(file, folder / file.stem, measure):
             rows[trial["trial"], trial["round"], trial["seed"]] = trial
         columns = dict.fromkeys(name for row in rows.values() for name in row)
         write_rows(log, [columns | rows[key] for key in sorted(rows)])
 
 
-def _trials(file: Path, folder: Path) -> Iterator[Row]:
+def _trials(file: Path, folder: Path, measure: str) -> Iterator[Row]:
     found = Comparison(metahebb.study(file, folder), test=False)
+    found.measure = measure or found.measure
     for trial, runs in found.runs.items():
         splits = {
             "seen": found.by_seed(trial, "seen"),

@@ -39,8 +39,10 @@ def explicit_ranks():
 
 @pytest.fixture(scope="session")
 def ant_run(tmp_path_factory):
-    """A short run of the ant preset. Tests must copy it before changing it."""
-    return metahebb.train("ant", tmp_path_factory.mktemp("ant"), workers=1, quiet=True, **SMALL_ANT)
+    """A short run of the Ant. Tests must copy it before changing it."""
+    return metahebb.train(
+        "ant-two-bodies", tmp_path_factory.mktemp("ant"), workers=1, quiet=True, **SMALL_ANT
+    )
 
 
 @pytest.fixture(scope="session")

@@ -1,25 +1,25 @@
-"""python -m experiments.adaptation: does a motor map adapt where fixed weights cannot?"""
+"""python -m experiments.adaptation: do plastic agents adapt where fixed weights cannot?"""
 
-from pathlib import Path
-
-from experiments.adaptation import OUT, probes
-from experiments.publishing import RUNS, Published, modes, publish, rescore, train
-from metahebb.output import plots, tables
+from experiments.adaptation import HERE, OUT, ROBOTS, measuring, summary
+from experiments.publishing import RUNS, modes, publish, train
+from metahebb.output import plots
+from metahebb.parallel.workers import Workers
 from metahebb.system.files import write_text
 
 
 def main(arguments: list[str] | None = None) -> None:
-    asked = modes(__doc__).parse_args(arguments)
-    if asked.retrain:
-        publish(train(Path(__file__).with_name("wiring.toml"), RUNS / OUT.name), OUT)
-    if asked.rescore:
-        rescore(OUT)
-    if asked.retrain or asked.rescore:
-        probes.measure()
-    # By family: the usual table would average wiring with mid-life.
-    write_text(OUT / "table.md", tables.to_markdown(Published(OUT).body_rows()))
-    probes.write_table()
-    plots.save(probes.pace_figure(), OUT / "pace.png")
+    parser = modes(__doc__)
+    parser.add_argument("--robots", nargs="+", choices=ROBOTS, default=list(ROBOTS))
+    asked = parser.parse_args(arguments)
+    for robot in map(ROBOTS.__getitem__, asked.robots):
+        if asked.retrain:
+            publish(train(HERE / f"{robot.name}.toml", RUNS / OUT.name / robot.name), robot.out)
+        if asked.retrain or asked.rescore:
+            with Workers(None) as pool:
+                measuring.measure(robot, pool)
+        makers = summary.scores_table, summary.transplants_table, summary.recovery_table
+        write_text(robot.out / "table.md", "\n".join(make(robot) for make in makers))
+        plots.save(summary.figure(robot), robot.out / "families.png")
 
 
 if __name__ == "__main__":

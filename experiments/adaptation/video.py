@@ -1,4 +1,4 @@
-"""python -m experiments.adaptation.video: the README's film of two Ants that are rewired."""
+"""python -m experiments.adaptation.video: the README's film of two Ants, damaged and rewired."""
 
 import tempfile
 from pathlib import Path
@@ -6,14 +6,18 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont, ImageSequence
 
 import metahebb
-from experiments.adaptation import OUT
+from experiments.adaptation import ANT
 
 FILM = Path("docs/ant.gif")
-ARMS = {"plastic": "plastic", "static-intact": "static"}
-SEED, STRIKE, STEPS, SIZE = 10, 200, 600, 200
+ARMS = "plastic", "static"
+SEED, CUT, REWIRED, STEPS, SIZE = 10, 150, 450, 750, 200
 BODY = f"""
-[bodies.rewired-at-{STRIKE}]
-edits = [{{ kind = "rewire", value = 7, at = {STRIKE} }}, {{ kind = "reverse", at = {STRIKE} }}]
+[bodies.cut-then-rewired]
+edits = [
+    {{ kind = "limb", target = "right_ankle_geom", value = 0.25, at = {CUT} }},
+    {{ kind = "rewire", value = 7, at = {REWIRED} }},
+    {{ kind = "reverse", at = {REWIRED} }},
+]
 """
 _SPEED_UP, _HEADING = 3, 22
 
@@ -23,7 +27,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         (body := Path(folder, "body.toml")).write_text(BODY)
         for arm in ARMS:
-            agent, out = OUT / arm / f"seed-{SEED}" / "agent.npz", Path(folder, f"{arm}.gif")
+            agent, out = ANT.out / arm / f"seed-{SEED}" / "agent.npz", Path(folder, f"{arm}.gif")
             metahebb.render(agent, [body], out=out, size=SIZE, probe={"steps": STEPS})
             with Image.open(out) as film:
                 films.append([frame.convert("RGB") for frame in ImageSequence.Iterator(film)])
@@ -31,7 +35,7 @@ def main() -> None:
     frames = []
     for index in range(0, max(map(len, films)), _SPEED_UP):
         frame = Image.new("RGB", (width * len(films), height + _HEADING), "white")
-        for column, (name, panels) in enumerate(zip(ARMS.values(), films, strict=True)):
+        for column, (name, panels) in enumerate(zip(ARMS, films, strict=True)):
             frame.paste(panels[min(index, len(panels) - 1)], (column * width, _HEADING))
             ImageDraw.Draw(frame).text((column * width + 4, 2), name, "black", font)
         frames.append(frame.quantize(96, dither=Image.Dither.NONE))

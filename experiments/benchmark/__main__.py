@@ -48,7 +48,7 @@ def kernel(workers: Workers) -> Cases:
     }
     for name, rate in rates.items():
         yield name, {"steps_per_second": rate}
-    yield "ant preset", against_mujoco("ant", {}, workers, 60)
+    yield "ant preset", against_mujoco("ant-two-bodies", {}, workers, 60)
     for name in ("hopper", "walker2d", "half-cheetah", "swimmer", "humanoid"):
         yield f"exact {name}", time_training(name, EXACT | FULL_LENGTH, workers, SECONDS)
     yield (
@@ -123,7 +123,7 @@ def commands(workers: Workers) -> Cases:
     yield "--help", {"seconds": float(np.median([seconds("--help") for _ in range(5)]))}
     yield "Agent.act", {"microseconds": interfaces.act_microseconds()}
     yield "demo", {"seconds": seconds("demo")}
-    yield "check ant", {"seconds": seconds("check", "ant")}
+    yield "check ant", {"seconds": seconds("check", "ant-two-bodies")}
     for episodes in (1, 60):
         ours = seconds("eval", "demo", "--bodies", "intact", "--episodes", str(episodes))
         plain = interfaces.plain_evaluation_seconds(episodes)
@@ -131,7 +131,7 @@ def commands(workers: Workers) -> Cases:
     with tempfile.TemporaryDirectory() as folder:
         seconds(
             "train",
-            "ant",
+            "ant-two-bodies",
             "--generations",
             "40",
             "--task.eval_episodes",
@@ -144,9 +144,9 @@ def commands(workers: Workers) -> Cases:
     short = ["--task.eval_episodes", "1", "--task.max_steps", "10"]
     with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, METAHEBB_CACHE=cache):
         for name in ("nothing cached", "compiled before"):
-            yield f"train ant, {name}", interfaces.start_and_memory("ant", *short)
+            yield f"train ant, {name}", interfaces.start_and_memory("ant-two-bodies", *short)
     words = ["--generations", "24", "--task.simulator", "mujoco"]
-    yield "train ant on MuJoCo", interfaces.start_and_memory("ant", *words, *short)
+    yield "train ant on MuJoCo", interfaces.start_and_memory("ant-two-bodies", *words, *short)
     for population in ("100", "1000"):
         words = [
             "--generations",

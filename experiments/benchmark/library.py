@@ -29,7 +29,11 @@ _WARM_UP = 2  # generations, in which the Problem compiles
 
 
 def library(workers: Workers) -> Cases:
-    for spec, population, generations in ("ant", 16, 60), ("ant", 192, 30), ("CartPole-v1", 64, 12):
+    for spec, population, generations in (
+        ("ant-two-bodies", 16, 60),
+        ("ant-two-bodies", 192, 30),
+        ("CartPole-v1", 64, 12),
+    ):
         yield f"Problem, {spec}, population {population}", _problem(spec, population, generations)
     yield from _envs()
     with metahebb.Problem("ant-paper", workers=1) as problem:
@@ -91,8 +95,8 @@ def _envs() -> Cases:
     cases: list[tuple[str, str, Any, gym.Env, int]] = [
         ("CartPole", "CartPole-v1", "intact", gym.make("CartPole-v1"), 5000),
         ("gymnax's CartPole", "gymnax:CartPole-v1", "intact", gym.make("CartPole-v1"), 1000),
-        ("Ant", "ant", "intact", gym.make("Ant-v5", **_ANT), 500),
-        ("Ant, rewired and blind", "ant", miswired, gym.make("Ant-v5", **_ANT), 500),
+        ("Ant", "ant-two-bodies", "intact", gym.make("Ant-v5", **_ANT), 500),
+        ("Ant, rewired and blind", "ant-two-bodies", miswired, gym.make("Ant-v5", **_ANT), 500),
     ]
     for name, spec, body, stock, steps in cases:
         env, making = _once(functools.partial(metahebb.make_env, spec, body))
@@ -144,7 +148,9 @@ def _export(agent: metahebb.Agent) -> dict[str, float]:
 def _scores() -> Cases:
     still = SimpleNamespace(reset=lambda: None, act=lambda _: np.zeros(8, np.float32))
     for episodes in 1, 8:
-        scores = functools.partial(metahebb.evaluate, still, "intact", episodes=episodes, env="ant")
+        scores = functools.partial(
+            metahebb.evaluate, still, "intact", episodes=episodes, env="ant-two-bodies"
+        )
         plain = functools.partial(_idle, gym.make("Ant-v5", **_ANT), 1000 * episodes)
         found = {"seconds": _once(scores)[1], "plain_loop_seconds": _once(plain)[1]}
         yield f"evaluate a controller, {episodes} episodes", found

@@ -187,7 +187,9 @@ def memory() -> dict[int, int]:
 
     task = {"simulator": "mujoco", "episode_steps": 12, "max_steps": 12}
     small: Any = {"search": {"population": 16}, "task": task}
-    metahebb.train("ant", generations=2000, workers=2, callback=note, quiet=True, **small)
+    metahebb.train(
+        "ant-two-bodies", generations=2000, workers=2, callback=note, quiet=True, **small
+    )
     return found
 
 

@@ -46,7 +46,9 @@ def speed(size: Row) -> Row:
 
         def rate(settings: Row, simulator: str) -> float:
             settings = settings | size | {"task.simulator": simulator}
-            found = time_training("ant", settings, workers, 3, generations=30, floor=None)
+            found = time_training(
+                "ant-two-bodies", settings, workers, 3, generations=30, floor=None
+            )
             print(settings, found, flush=True)
             return float(found["steps_per_second"])
 
@@ -74,7 +76,12 @@ def walk(size: Row) -> Row:
     settings: Row = MJX | {"search.population": 1024, "steps": 10**12} | size
     with tempfile.TemporaryDirectory() as folder:
         run = metahebb.train(
-            "ant", folder, seconds=1 if size else 240, score_every=0, quiet=True, **settings
+            "ant-two-bodies",
+            folder,
+            seconds=1 if size else 240,
+            score_every=0,
+            quiet=True,
+            **settings,
         )
         last, scores = run.metrics[-1], run.scores()
     assert scores is not None
@@ -91,7 +98,7 @@ def agreement(size: Row) -> Row:
     heavier = {"split": "seen", "edits": [{"kind": "mass", "value": 2, "at": 3}]}
     settings = MJX | {"search.population": 64, "task.bodies.intact": heavier} | size
     found = {}
-    for preset in ("hopper",) if size else ("ant", "hopper", "humanoid"):
+    for preset in ("hopper",) if size else ("ant-two-bodies", "hopper", "humanoid"):
         plan = make_plan(configure(preset, settings))
         shape = plan.config.search.population, plan.genome.size
         genomes = np.random.default_rng(0).normal(0, 0.05, shape).astype(np.float32)
@@ -123,7 +130,7 @@ def repeat(size: Row) -> Row:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
         runs = [Path(folder, name) for name in ("first", "second", "resumed")]
         training = [
-            threads.submit(command, generations, "train", "ant", *flags, "--out", run)
+            threads.submit(command, generations, "train", "ant-two-bodies", *flags, "--out", run)
             for run, generations in zip(runs, (4, 4, 2), strict=True)
         ]
         for each in training:

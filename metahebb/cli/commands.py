@@ -54,7 +54,7 @@ def _run(name: Command, options: dict[str, Any]) -> None:
             if found["robot"]:
                 printing.robot(found["robot"], _picture(**options))
         case "demo":
-            printing.demo(metahebb.evaluate("demo", episodes=2))
+            printing.demo(metahebb.evaluate("demo", printing.DEMO_BODIES))
         case "list":
             printing.catalogue()
         case _:

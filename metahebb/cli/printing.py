@@ -18,9 +18,18 @@ from metahebb.system.files import write_text
 from metahebb.system.streams import divert_stdout
 from metahebb.tasks.walking.summary import Summary
 
+DEMO_BODIES = (
+    "intact",
+    "front-left-cut",
+    "rear-right-cut",
+    "heavy",
+    "rewired",
+    "rewired-in-mid-life",
+)
+
 
 def demo(evaluation: Evaluation) -> None:
-    say("This Ant is born with random weights in every episode. Only its learning rule evolved.")
+    say("This Ant is born with random weights in every episode. Only its learning rules evolved.")
     scores(evaluation)
     say("Watch it:       metahebb render demo")
     say("Train your own: metahebb train ant")

@@ -168,3 +168,6 @@ class Body:
         default_factory=dict
     )
     family: Annotated[str | None, about("A name under which tables gather like bodies.")] = None
+    gait: Annotated[
+        int | None, about("Which of `policy.gaits` evolves in it, from 0; unset, all.", ge=0)
+    ] = None

@@ -15,8 +15,9 @@ from metahebb.errors import InputError
 type Idle = Iterator[tuple[str, str]]
 
 EULER_TASKS = ("HalfCheetah-v", "Pusher-v")
-_AFTER_FORMAT_1 = {"recurrent", "mirror", "symmetry", "motor_map"}
-_OF_ANY_NETWORK = {"kind", "hidden", "bias", "normalise", "echoes", "clock"} | _AFTER_FORMAT_1
+_AFTER_FORMAT_1 = {"recurrent", "mirror", "symmetry", "motor_map", "gaits", "goal"}
+_OF_ANY_NETWORK = {"kind", "hidden", "bias", "normalise", "echoes", "clock"}
+_OF_ANY_NETWORK |= {"recurrent", "mirror", "symmetry"}
 
 
 def refuse_idle(given: Table, wholes: Iterable[Table], source: str = "") -> None:
@@ -77,6 +78,8 @@ def _policy(policy: PolicyConfig) -> Idle:
         yield "terms eta gain window", "when policy.rule replaces the terms"
     elif set(policy.terms) <= set("DE"):
         yield "gain trace", "when no term depends on activity"
+    if policy.gaits == 1:
+        yield "goal", "with one of policy.gaits"
     if policy.terms == "E":
         yield "eta", "on the term E"
     if "T" not in policy.terms:

@@ -69,6 +69,12 @@ class PolicyConfig:
     motor_map: Annotated[
         bool, about("End in a plastic layer that finds out which motor does what.")
     ] = False
+    gaits: Annotated[
+        int, about("Sets of coefficients, among which plastic weights choose in life.", ge=1, le=4)
+    ] = 1
+    goal: Annotated[
+        Index | None, about("The observation that the chosen gait should make large.")
+    ] = None
     terms: Annotated[str, Upper, about(f"The rule's terms: letters from {TERMS}.")] = "ABCD"
     eta: Annotated[bool, about("Evolve a learning rate η beside the terms.")] = False
     rule: Annotated[str | None, about("`file.py:NAME` of a Rule that replaces the terms.")] = None
@@ -90,18 +96,20 @@ class PolicyConfig:
     birth: Annotated[Literal[Birth, "evolved"], Lower, about("The weights at birth.")] = "uniform"
     birth_scale: Annotated[float, about("Their half-width or standard deviation.", ge=0)] = 0.1
 
-    @property
-    def learns(self) -> bool:
-        """Whether any weight changes during a life."""
-        return self.kind == "plastic" or self.motor_map
-
     def __post_init__(self) -> None:
         if self.kind != "plastic":
-            object.__setattr__(self, "modulated", False)
+            for name, fixed in {"modulated": False, "motor_map": False, "gaits": 1}.items():
+                object.__setattr__(self, name, fixed)
+        if self.gaits > 1 and self.goal is None:
+            raise InputError(
+                "policy.gaits needs policy.goal: the index of an observation such as the speed"
+            )
+        if self.gaits > 1 and self.birth == "evolved":
+            raise InputError('policy.gaits share one birth, so policy.birth cannot be "evolved"')
         if not self.mirror:
             object.__setattr__(self, "symmetry", None)
-        if self.modulated and self.motor_map:
-            raise InputError("a policy cannot be modulated and have a motor_map too")
+        if self.modulated and (self.motor_map or self.gaits > 1):
+            raise InputError("a policy cannot be modulated and have a motor_map or gaits too")
         letters = set(self.terms)
         if not letters or not letters <= set(TERMS) or len(letters) < len(self.terms):
             raise InputError(f'terms must be distinct letters from {TERMS}, not "{self.terms}"')

@@ -66,7 +66,13 @@ ABSENT: dict[str, Table] = {
     },
     "task.wrappers.*": {"name": NEVER, "kwargs": {}},
     "task.fences.*": {"target": NEVER, "low": None, "high": None, "generations": None},
-    "task.bodies.*": {"split": "validation", "edits": [], "kwargs": {}, "family": None},
+    "task.bodies.*": {
+        "split": "validation",
+        "edits": [],
+        "kwargs": {},
+        "family": None,
+        "gait": None,
+    },
     "task.bodies.*.edits.*": {"kind": NEVER, "target": None, "value": None, "at": 0, "until": None},
     "policy": {
         "kind": "plastic",
@@ -79,6 +85,8 @@ ABSENT: dict[str, Table] = {
         "mirror": False,
         "symmetry": None,
         "motor_map": False,
+        "gaits": 1,
+        "goal": None,
         "terms": "ABCD",
         "eta": False,
         "rule": None,

@@ -3,12 +3,13 @@
 The network gives an intention z for each joint. The map F is born random, and turns z into the
 motors' commands u. With x the observation:
 
-    effect = S·(x − x_before) − P·x_before          what each joint did, less what it would anyway
-    F     += η·((effect − δ·F·u)·uᵀ − λ·F)          Hebb's term, less the map's own prediction
-    G      = F⁸, each row scaled to sum to 1        the motors compete for each joint
-    u      = gate·(sign(F)·G)ᵀ·z + babble·(±1)      both depend on how undecided G is
+    effect = S·(x − x_before) − P·x_before      what each joint did, less what it would anyway
+    error  = moving·(effect − F·u_before)       a joint that is at rest, or at a stop, says nothing
+    F     += η·error·u_beforeᵀ − λ·F            Hebb's term, less the map's own prediction
+    u      = (1 − alarm)·Gᵀ·z ± babble          in G, each motor follows the joint that it moves
 
-S, P and eight numbers of the rule evolve. All motors share the rule, so no wiring is special.
+The alarm is a modulator. It sounds when F explains little of the effect, or when nothing moves,
+and it raises η, λ and the babble. All motors share the rule, so no wiring is special.
 """
 
 from typing import NamedTuple
@@ -22,63 +23,62 @@ from jaxtyping import Array, Float
 from metahebb.policy.genomes import Layout
 from metahebb.spaces import Spaces
 
-SENSES = "map/senses"
-# What a gene's unit is worth, so that one sigma suits these genes and the network's.
-SENSE_UNIT, _RULE_UNIT = 0.3, 4.0
-_BIRTH_SCALE = 0.02
+SENSES, EXPECTS, RULE = "map/senses", "map/expects", "map/rule"
+_BIRTH_SCALE, _FIRST_POWER = 0.02, 0.3
 _TINY = 1e-12
 
 
 class _Rule[A](NamedTuple):
-    """All but `prediction` go through a sigmoid."""
+    """Logits, but for the last two."""
 
-    prediction: A  # δ
-    rate: A  # η
-    decay: A  # λ
-    gate: A
-    gate_by_doubt: A
+    moving: A  # the least speed at which a joint counts
+    rate: A  # η of a motor's own joint
+    rate_of_others: A
+    rate_in_alarm: A
+    decay_of_others: A
+    decay_in_alarm: A
     babble: A
-    babble_by_doubt: A
-    babble_by_surprise: A
+    babble_in_alarm: A
+    forgetting: A  # of the running means behind the alarm
+    employed: A  # the least hold on a joint at which a motor stops searching for one
+    log_alarm: A  # of the unexplained share of the effect at which the alarm sounds
+    log_stillness: A  # of the power below which the effect counts as unexplained
 
 
-_START = _Rule(0.7, -3.3, -2.0, 2.0, -2.0, -1.5, 1.0, 0.0)
-_DOUBT_UNIT, _MOST_BABBLE, _SURPRISE_DECAY = 4.0, 0.7, 0.9
+_START = _Rule(-1.8, -1.5, -4.0, 0.6, -4.5, -2.8, -4.8, -0.6, -1.6, 0.6, -0.4, -5.5)
 
 
 class Coefficients(NamedTuple):
     senses: Float[Array, "features 2*motors"]  # S, then S + P
     drift: Float[Array, " motors"]  # P's constant
-    rule: Float[Array, " 8"]
+    rule: Float[Array, " 12"]
 
 
 class Memory(NamedTuple):
     expected: Float[Array, " motors"]  # (S + P)·x_before
     command: Float[Array, " motors"]
-    surprise: Float[Array, ""]  # a running mean of the squared error
+    powers: Float[Array, " 2"]  # running means of error², and of effect² + prediction²
+    calm: Float[Array, ""]  # 1 − alarm
     dice: Array  # a generator's state for each motor
 
 
 def add_genes(layout: Layout, spaces: Spaces) -> None:
     layout.add(SENSES, (spaces.features, spaces.outputs))
-    layout.add("map/expects", (spaces.features + 1, spaces.outputs))
-    layout.add("map/rule", (len(_START),))
+    layout.add(EXPECTS, (spaces.features + 1, spaces.outputs))
+    layout.add(RULE, (len(_START),))
 
 
 def coefficients(genes: dict[str, Array]) -> Coefficients:
-    senses, expects = SENSE_UNIT * genes[SENSES], SENSE_UNIT * genes["map/expects"]
-    return Coefficients(
-        jnp.hstack([senses, senses + expects[:-1]]),
-        expects[-1],
-        jnp.array(_START) + _RULE_UNIT * genes["map/rule"],
-    )
+    senses, expects = genes[SENSES], genes[EXPECTS]
+    both = jnp.hstack([senses, senses + expects[:-1]])
+    return Coefficients(both, expects[-1], jnp.array(_START) + genes[RULE])
 
 
 def newborn(key: Array, motors: int) -> tuple[Float[Array, "motors motors"], Memory]:
     for_weights, for_dice = jax.random.split(key)
     weights = jax.random.uniform(for_weights, (motors, motors), jnp.float32, -1, 1)
     zeros, dice = jnp.zeros(motors), jax.random.bits(for_dice, (motors,), jnp.uint32)
-    return _BIRTH_SCALE * weights, Memory(zeros, zeros, jnp.zeros(()), dice)
+    return _BIRTH_SCALE * weights, Memory(zeros, zeros, jnp.full(2, _FIRST_POWER), zeros[0], dice)
 
 
 def step(
@@ -89,26 +89,44 @@ def step(
     intention: Float[Array, " joints"],
 ) -> tuple[Float[Array, "joints motors"], Memory]:
     """Act on the weights as they are, then learn from the last command's effect."""
-    rule = _Rule(*coefficients.rule)
+    raw, rule = _Rule(*coefficients.rule), _Rule(*sigmoid(coefficients.rule))
     sensed, expected = (features @ coefficients.senses).reshape(2, -1)
-    error = sensed - memory.expected - rule.prediction * (weights * memory.command).sum(1)
-    change = error[:, None] * memory.command - sigmoid(rule.decay) * weights
+    moving = sigmoid(20 * (jnp.abs(sensed) - rule.moving))
+    effect = moving * (sensed - memory.expected)
+    predicted = moving * (weights * memory.command).sum(1)
+    error = effect - predicted
 
-    squares = weights * weights
-    shares = (squares / (squares.max(1, keepdims=True) + _TINY)) ** 4
-    shares /= shares.sum(1, keepdims=True) + _TINY
-    doubt = _DOUBT_UNIT * (1 - (shares * shares).sum(1).mean())
-    gate = sigmoid(rule.gate + rule.gate_by_doubt * doubt)
-    babble = _MOST_BABBLE * sigmoid(
-        rule.babble + rule.babble_by_doubt * doubt + rule.babble_by_surprise * memory.surprise
-    )
+    news = jnp.stack([error**2, effect**2 + predicted**2]).mean(1)
+    powers = memory.powers + rule.forgetting * (news - memory.powers)
+    unexplained, whole = powers + jnp.exp(raw.log_stillness)
+    shares, hold = _compete(weights)
+    calm = sigmoid(6 * (raw.log_alarm - jnp.log(unexplained / whole)))
+    calm *= sigmoid(16 * (hold - rule.employed))  # from here on, each motor's own
+
+    def blend(in_calm: Array, in_alarm: Array) -> Array:
+        return calm * in_calm + (1 - calm) * in_alarm
+
+    routed = (jnp.sign(weights) * shares * intention[:, None]).sum(0)
     # A linear congruential generator's top bit: JAX's own would cost more than the whole layer.
     dice = memory.dice * np.uint32(1664525) + np.uint32(1013904223)
-    routed = (jnp.sign(weights) * shares * intention[:, None]).sum(0)
-    command = jnp.clip(gate * routed + jnp.where(dice >> 31, babble, -babble), -1, 1)
+    babble = jnp.where(dice >> 31, 1, -1) * blend(rule.babble, rule.babble_in_alarm)
+    command = jnp.clip(calm * routed + babble, -1, 1)
 
-    surprise = _SURPRISE_DECAY * memory.surprise + (1 - _SURPRISE_DECAY) * (error * error).mean()
+    rate = blend(rule.rate * shares + rule.rate_of_others, rule.rate_in_alarm)
+    decay = blend(rule.decay_of_others * (1 - shares), rule.decay_in_alarm)
     return (
-        weights + sigmoid(rule.rate) * change,
-        Memory(expected + coefficients.drift, command, surprise, dice),
+        weights + rate * error[:, None] * memory.command - decay * weights,
+        Memory(expected + coefficients.drift, command, powers, calm.mean(), dice),
     )
+
+
+def _compete(
+    weights: Float[Array, "joints motors"],
+) -> tuple[Float[Array, "joints motors"], Float[Array, " motors"]]:
+    """How each motor divides itself among the joints, and how far it leads in those."""
+    squares = weights**2
+    lead = squares / (squares.max(1, keepdims=True) + _TINY)
+    claims = squares * lead
+    shares = (claims / (claims.max(0) + _TINY)) ** 4
+    shares /= shares.sum(0) + _TINY
+    return shares, (shares * lead**2).sum(0)

@@ -13,7 +13,7 @@ from jaxtyping import Array
 
 from metahebb.config import FROM_PYTHON, PolicyConfig
 from metahebb.errors import InputError
-from metahebb.policy import genomes, motor_map, plasticity, vision
+from metahebb.policy import choice, genomes, motor_map, plasticity, vision
 from metahebb.policy.mirror import Mirror, Reflection
 from metahebb.policy.plasticity import Layer, Rule
 from metahebb.spaces import Spaces
@@ -24,7 +24,7 @@ OBSERVATION_CLIP = 5.0
 # Large enough for two inputs to be heard among the dozens from the body.
 CLOCK_AMPLITUDE = 4.0
 MOST_SYNAPSES = 20_000_000
-_MAP_STREAM = 2**16  # of the birth key, apart from every layer's
+_MAP_STREAM, _CHOICE_STREAM = 2**16, 2**16 + 1  # of the birth key, apart from every layer's
 
 Activity = tuple[Array, ...]
 
@@ -34,6 +34,7 @@ class Traits(NamedTuple):
 
     kernels: list[list[Array]]
     coefficients: Any
+    choice: choice.Coefficients | None
     motor_map: motor_map.Coefficients | None
 
 
@@ -45,6 +46,7 @@ class State(NamedTuple):
     echoes: Any
     last: Any  # what a recurrent policy's layers did
     age: Any
+    gait: Any  # 1 for the one that acted last
     motor_map: motor_map.Memory | None
 
 
@@ -72,8 +74,10 @@ class Policy(ABC):
         # These two are of one side's network.
         self.sizes = inputs, *config.hidden, mirror.driven if mirror else spaces.outputs
         self._layers = self._weight_shapes(self.sizes)
-        # Of every matrix of weights: the layers, one side's rows above the other's, then the map.
+        # Of every matrix of weights: the layers, one side's rows above the other's; the
+        # choice among gaits; and the motor map.
         self.shapes = [(sides * pre, post) for pre, post in self._layers]
+        self.shapes += [(1, config.gaits)] * (config.gaits > 1)
         self.shapes += [(spaces.outputs, spaces.outputs)] * config.motor_map
         self.synapses = sum(map(math.prod, self.shapes))
         if self.synapses > MOST_SYNAPSES:
@@ -89,6 +93,12 @@ class Policy(ABC):
         self.inherited = len(self._layers) * inherits  # how many matrices the genome holds
         for layer, matrix in enumerate(self._layers[: self.inherited]):
             self.layout.add(f"weights/{layer}", matrix)
+        if config.gaits > 1:
+            if spaces.images or (config.goal or 0) >= spaces.features:
+                raise InputError(
+                    f"policy.gaits needs a goal among the observations, and no images: {spaces}"
+                )
+            choice.add_genes(self.layout, config.gaits)
         if config.motor_map:
             motor_map.add_genes(self.layout, spaces)
 
@@ -116,12 +126,16 @@ class Policy(ABC):
         last, memory = jnp.zeros(self._fed_back) if config.recurrent else None, self._memory()
         if self._mirror:
             memory = jax.tree.map(lambda one: jnp.stack([one, one]), memory)
-        state = State(weights, memory, echoes, last, jnp.zeros((), jnp.int32), None)
-        traits = Traits(kernels, self._coefficients(genes), None)
+        state = State(weights, memory, echoes, last, jnp.zeros((), jnp.int32), None, None)
+        traits = Traits(kernels, self._coefficients(genes), None, None)
+        if config.gaits > 1:
+            matrix, gait = choice.newborn(jax.random.fold_in(key, _CHOICE_STREAM), config.gaits)
+            state = state._replace(weights=(*state.weights, matrix), gait=gait)
+            traits = traits._replace(choice=choice.coefficients(genes))
         if config.motor_map:
             own_key = jax.random.fold_in(key, _MAP_STREAM)
             matrix, memory = motor_map.newborn(own_key, self.spaces.outputs)
-            state = state._replace(weights=(*weights, matrix), motor_map=memory)
+            state = state._replace(weights=(*state.weights, matrix), motor_map=memory)
             traits = traits._replace(motor_map=motor_map.coefficients(genes))
         return traits, state
 
@@ -146,16 +160,26 @@ class Policy(ABC):
             heard = jnp.append(heard, CLOCK_AMPLITUDE * jnp.stack([jnp.sin(phase), jnp.cos(phase)]))
         if state.last is not None:
             heard = jnp.append(heard, state.last)
-        layers, last = state.weights[: len(self._layers)], state.weights[-1]
+        layers, others = (
+            state.weights[: len(self._layers)],
+            list(state.weights[len(self._layers) :]),
+        )
+        if traits.choice:
+            calm = state.motor_map.calm if state.motor_map else 1.0  # babble is no gait's fault
+            success = heard[self.config.goal]
+            others[0], gait = choice.step(traits.choice, others[0], state.gait, success, calm)
+            own = jax.tree.map(lambda each: each[jnp.argmax(gait)], traits.coefficients)
+            traits, state = traits._replace(coefficients=own), state._replace(gait=gait)
         think = functools.partial(self._think, traits, reward=reward)
         state, activity = self._on_each_side(think, state._replace(weights=layers), heard)
         if traits.motor_map and state.motor_map:
-            last, memory = motor_map.step(
-                traits.motor_map, last, state.motor_map, inputs[0], activity[-1]
+            features = observation[: self.spaces.features]  # a clip would hide fast movements
+            others[-1], memory = motor_map.step(
+                traits.motor_map, others[-1], state.motor_map, features, activity[-1]
             )
-            state = state._replace(weights=(*state.weights, last), motor_map=memory)
-            activity = (*activity, memory.command)
-        return state._replace(echoes=echoes, age=state.age + 1), activity
+            state, activity = state._replace(motor_map=memory), (*activity, memory.command)
+        weights = *state.weights, *others
+        return state._replace(weights=weights, echoes=echoes, age=state.age + 1), activity
 
     def act_only(self, state: State, inputs: Array) -> tuple[State, Activity]:
         """The forward pass of a network of plain layers, on its first layer's inputs."""
@@ -243,15 +267,22 @@ class Plastic(Policy):
             }
             for index, shape in enumerate(self._layers)
         ]
+        gaits = (config.gaits,) * (config.gaits > 1)
         for source in (source for layer in self._sources for source in layer.values()):
             for key, shape in source.shapes.items():
-                self.layout.add(key, shape, source.start)
+                self.layout.add(key, (*gaits, *shape), source.start)
 
     @property
     def rewarded(self) -> bool:
         return self.config.modulated or "reward" in self.rule.wants
 
     def _coefficients(self, genes: dict[str, Array]) -> Any:
+        if self.config.gaits == 1:
+            return self._folded(genes)
+        sources = (source for layer in self._sources for source in layer.values())
+        return jax.vmap(self._folded)({key: genes[key] for s in sources for key in s.shapes})
+
+    def _folded(self, genes: dict[str, Array]) -> Any:
         return [
             self.rule.fold({name: s.combine(*map(genes.get, s.shapes)) for name, s in own.items()})
             for own in self._sources

@@ -90,7 +90,7 @@ def report(
     firsts = {name: runs[0] for name, runs in groups.items()}
     shown = next(iter(firsts))
     if studies:
-        shown = next((n for n, run in firsts.items() if run.config.policy.learns), shown)
+        shown = next((n for n, run in firsts.items() if run.config.policy.kind == "plastic"), shown)
     with Workers(workers) as pool:
         for name, run in firsts.items():
             if name in names and (scores := run.scores()):
@@ -117,7 +117,7 @@ def _look_inside(page: _Page, name: str, scorer: Scorer, bodies: list[str], pool
     agent = scorer.agent
     figure = coefficient_histograms(agent.genes)
     page.figure("coefficients", f"The genome of {name}", "All layers together.", figure)
-    if not agent.config.policy.learns:
+    if agent.config.policy.kind != "plastic":
         return
     _draw_weights(page, scorer, bodies)
 

@@ -50,6 +50,7 @@ def fused(policy: Policy, *, paired: bool = False) -> Policy:
     if (
         not isinstance(policy, Plastic)
         or config.mirror
+        or config.gaits > 1
         or policy.synapses < _FEWEST_SYNAPSES
         or (config.sharing, config.bound, config.period) != ("synapse", "none", 1)
         or max(post for _, post in policy.shapes) > _MOST_OUTPUTS

@@ -20,7 +20,7 @@ from metahebb.tasks.guards import simulating
 
 type Rollout = Callable[[Block], Outcome]
 
-_MOST_OPEN = 4
+_MOST_OPEN = 6  # four gaits, their rules, and the scores
 # Larger ones leave the processor's cache, and the system clears new memory for each.
 _MOST_BLOCK_BYTES = 2**24
 # A block should have enough lanes for a step to take this long, or its fixed cost shows.

@@ -27,7 +27,7 @@ def require_action(probe: Probe, policy: Policy | None, steps: int) -> None:
     if policy is None:
         return
     config = policy.config
-    if probe.freeze is not None and not config.learns:
+    if probe.freeze is not None and config.kind != "plastic":
         raise UnfitProbe(f"a {config.kind} policy's weights never change, so none can be frozen")
     reborn = probe.birth is not None or probe.birth_scale is not None or probe.redraw
     if reborn and config.kind != "plastic":

@@ -54,7 +54,7 @@ class Comparison:
                 self.runs.setdefault(arm, []).append(run)
                 self.scores.setdefault(arm, {})[seed] = scores["bodies"]
 
-    @property
+    @functools.cached_property
     def measure(self) -> str:
         return measure_for(self._configs.values())
 
@@ -228,7 +228,9 @@ class Comparison:
         names = self._counted(split, [first, second])
         if not names or _budget(self._configs[first]) != _budget(self._configs[second]):
             return "-"
-        return _text(difference_interval(*(self._over(a, names, reduce) for a in (first, second))))
+        return estimate_text(
+            difference_interval(*(self._over(a, names, reduce) for a in (first, second)))
+        )
 
 
 def measure_for(configs: Iterable[Config]) -> str:
@@ -270,9 +272,9 @@ def cell(values: list[float]) -> str:
         return "-"
     estimate = mean_interval(values)
     singles = f" ({', '.join(map(tables.number, values))})" if len(values) > 1 else ""
-    return _text(estimate) + ("" if estimate.interval else singles)
+    return estimate_text(estimate) + ("" if estimate.interval else singles)
 
 
-def _text(estimate: Estimate) -> str:
+def estimate_text(estimate: Estimate) -> str:
     interval = f" [{', '.join(map(tables.number, estimate.interval))}]" if estimate.interval else ""
     return tables.number(estimate.mean) + interval

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ from metahebb.runs.formats import open_container, save_container
 from metahebb.spaces.normalisation import Moments, Normaliser
 from metahebb.training.fitness import fitness_of, population_trials
 from metahebb.training.search import Search, SearchState
+from metahebb.training.senses import rescale_senses
+from metahebb.training.turns import Part, parts_of, whose_turn
 
 _SCORING_EPISODES = 2
 # A checkpoint is due when the work since the last has taken this many times as long as it did.
@@ -29,17 +31,21 @@ class Progress(NamedTuple):
     generation: int
     env_steps: int
     seconds: float
-    search: SearchState
+    searches: tuple[SearchState, ...]  # one for each part of the genome
     moments: Moments | None
 
 
 class Evolution:
     def __init__(self, run: Run, plan: Plan, workers: Workers) -> None:
         self._run, self._plan, config = run, plan, plan.config
-        self._search = Search(plan.search, plan.policy.layout.size, config.seed)
-        self._runner = EpisodeRunner(plan, workers)
+        self._parts = parts = parts_of(plan)
+        self._searches = [Search(p.plan.search, len(p.evolved), config.seed) for p in parts]
+        self._runners = [EpisodeRunner(part.plan, workers) for part in parts]
         self.stock_runner = EpisodeRunner(plan.for_scoring(), workers)
-        self.progress = Progress(0, 0, 0.0, self._search.init(plan.genome), plan.moments)
+        states = (
+            s.init(plan.genome[p.evolved]) for s, p in zip(self._searches, parts, strict=True)
+        )
+        self.progress = Progress(0, 0, 0.0, tuple(states), plan.moments)
         if run.checkpoint_file.exists():
             self.progress = self._restore()
         elif run.agent_file.exists():
@@ -50,8 +56,8 @@ class Evolution:
 
     @property
     def agent(self) -> Agent:
-        genome, progress = self._search.mean(self.progress.search), self.progress
-        return Agent.of(self._plan, genome, progress.moments, progress.generation)
+        progress = self.progress
+        return Agent.of(self._plan, self._genome(progress), progress.moments, progress.generation)
 
     def run(self, report: Callable[[Row], None]) -> None:
         """Evolve until a budget is spent."""
@@ -77,23 +83,45 @@ class Evolution:
     def _unfinished(self) -> bool:
         return self._plan.config.share_done(*self.progress[:3]) < 1
 
+    def _each(self, progress: Progress) -> Iterator[tuple[Part, Search, SearchState]]:
+        return zip(self._parts, self._searches, progress.searches, strict=True)
+
+    def _genome(self, progress: Progress) -> np.ndarray:
+        """With each search at its mean."""
+        plan, genome = self._plan, self._plan.genome.copy()
+        for part, search, state in self._each(progress):
+            genome[part.evolved] = search.mean(state)
+        if plan.config.policy.motor_map:
+            old, new = (Normaliser.of(plan.spaces, m) for m in (plan.moments, progress.moments))
+            rescale_senses(plan.policy.layout.split(genome), old, new)
+        return genome
+
+    def _players(self, now: Progress, part: Part, samples: np.ndarray) -> np.ndarray:
+        """The genomes that the part's policy takes."""
+        if part.plan.policy.layout.size == len(part.evolved):
+            return samples
+        genomes = np.tile(self._genome(now), (len(samples), 1))
+        genomes[:, part.evolved] = samples
+        return genomes
+
     def _warm_up(self, now: Progress) -> None:
         """Compile and wait for the workers before the clock starts. It changes no result."""
-        genomes, state = self._search.ask(now.search, now.generation)
-        trials, own = population_trials(self._plan, now.generation, len(genomes))
-        self._runner.warm_up(genomes, trials, Normaliser.of(self._plan.spaces, now.moments), own)
-        self._search.tell(state, genomes, np.arange(len(genomes), dtype=float))
+        turn = whose_turn(now.generation, len(self._parts))
+        part, search = self._parts[turn], self._searches[turn]
+        samples, state = search.ask(now.searches[turn], now.generation)
+        trials, own = population_trials(part.plan, now.generation, len(samples))
+        normaliser = Normaliser.of(self._plan.spaces, now.moments)
+        self._runners[turn].warm_up(self._players(now, part, samples), trials, normaliser, own)
+        search.tell(state, samples, np.arange(len(samples), dtype=float))
 
     def _advance(self, old: Progress) -> tuple[Progress, Row]:
-        plan, search = self._plan, self._search
-        genomes, state = search.ask(old.search, old.generation)
-        steps, normaliser = (
-            plan.steps(old.generation),
-            Normaliser.of(plan.spaces, old.moments),
-        )
-        trials, own = population_trials(plan, old.generation, len(genomes))
-        fences = plan.fences(old.generation)
-        scores, sums = self._runner.play(genomes, trials, steps, normaliser, fences, own)
+        turn = whose_turn(old.generation, len(self._parts))
+        part, search = self._parts[turn], self._searches[turn]
+        plan, (samples, state) = part.plan, search.ask(old.searches[turn], old.generation)
+        steps, normaliser = plan.steps(old.generation), Normaliser.of(plan.spaces, old.moments)
+        trials, own = population_trials(plan, old.generation, len(samples))
+        genomes, fences = self._players(old, part, samples), plan.fences(old.generation)
+        scores, sums = self._runners[turn].play(genomes, trials, steps, normaliser, fences, own)
         failed = scores["failed"]
         fitness = fitness_of(plan.config.task, scores.reshape(len(genomes), -1))
         if np.isnan(fitness).all():
@@ -103,14 +131,15 @@ class Evolution:
                 "try `metahebb check`, a policy.bound or a smaller search.sigma"
             )
         moments = old.moments and old.moments.add(scores["steps"][~failed].sum(), *sums.sum(0))
+        state = search.tell(state, samples, fitness)
         new = Progress(
             old.generation + 1,
             old.env_steps + int(scores["steps"].sum()),
             old.seconds,
-            search.tell(state, genomes, fitness),
+            (*old.searches[:turn], state, *old.searches[turn + 1 :]),
             plan.policy.pooled(moments),
         )
-        if not np.isfinite(search.mean(new.search)).all():
+        if not np.isfinite(search.mean(state)).all():
             raise RunError(f"the search diverged in generation {new.generation}")
         row = {
             "generation": new.generation,
@@ -119,7 +148,7 @@ class Evolution:
             "fitness_best": float(np.nanmax(fitness)),
             "failed": int(failed.sum()),
             "episode_steps": steps,
-            "sigma": search.sigma(new.search),
+            "sigma": search.sigma(state),
         }
         return new, row | self._score(new)
 
@@ -134,7 +163,7 @@ class Evolution:
         if not self._is_scored(progress) or plan.facts.missing_library:
             return {"agent_return": None, "agent_distance": None}
         scores = self.stock_runner.play(
-            self._search.mean(progress.search)[None],
+            self._genome(progress)[None],
             plan.trials(0, _SCORING_EPISODES),
             plan.facts.steps,
             Normaliser.of(plan.spaces, progress.moments),
@@ -149,17 +178,25 @@ class Evolution:
         header = {name: getattr(progress, name) for name in Progress._fields[:3]}
         moments = progress.moments._asdict() if progress.moments else {}
         self._run.sync_metrics()
-        arrays = self._search.arrays(progress.search) | moments
+        arrays = {
+            part.name + name: array
+            for part, search, state in self._each(progress)
+            for name, array in search.arrays(state).items()
+        } | moments
         save_container(self._run.checkpoint_file, "checkpoint", header, arrays)
         self.agent.save(self._run.agent_file)
         return began + min(60.0, _WORK_PER_CHECKPOINT * (time.monotonic() - began))
 
     def _restore(self) -> Progress:
         with open_container(self._run.checkpoint_file, "checkpoint") as (header, arrays):
+            states = []
+            for part, search, like in self._each(self.progress):
+                own = {name: arrays[part.name + name] for name in search.arrays(like)}
+                states.append(search.restore(own, like))
             return Progress(
                 int(header["generation"]),
                 int(header["env_steps"]),
                 float(header["seconds"]),
-                self._search.restore(arrays, self.progress.search),
+                tuple(states),
                 self._plan.moments and read_moments(arrays, self._plan.spaces),
             )

@@ -10,7 +10,6 @@ from metahebb.config import Config
 from metahebb.config.tables import to_toml
 from metahebb.config.validation import plain
 from metahebb.errors import InputError
-from metahebb.policy.motor_map import SENSES
 from metahebb.policy.networks import find_rule
 from metahebb.policy.plasticity import Rule
 from metahebb.rollout.placement import with_simulator
@@ -18,13 +17,14 @@ from metahebb.rollout.plan import Plan
 from metahebb.runs.agent import agent_file, load
 from metahebb.runs.user_files import dependencies
 from metahebb.scoring.twins import inspect_for_training
-from metahebb.spaces.normalisation import Moments
+from metahebb.spaces.normalisation import Moments, Normaliser
 from metahebb.tasks.envs import EnvFactory, EnvMaker
 from metahebb.tasks.guards import simulating
 from metahebb.tasks.symmetry import find_symmetry
 from metahebb.training.requirements import check_bodies, check_settings
 from metahebb.training.senses import first_senses
 from metahebb.training.strategies import require_memory
+from metahebb.training.turns import RULES
 
 
 def make_plan(
@@ -64,30 +64,35 @@ def make_plan(
         if config.policy.rule:
             plan.make_lanes().trace_step()
         plan = with_simulator(plan, kernel=kernel)
-        senses = first_senses(make, facts.spaces) if config.policy.motor_map else None
+        moments = policy.pooled(facts.moments) if config.policy.normalise else None
+        senses = {}
+        if config.policy.motor_map:
+            senses = first_senses(make, facts.spaces, Normaliser.of(facts.spaces, moments))
     if not facts.repeatable:
         warnings.warn(
             f"{task.env} gives different episodes for one seed, so this run cannot be repeated; "
             "draw its random numbers from self.np_random, after super().reset(seed=seed)",
             stacklevel=1,
         )
-    genome, moments = _start(plan, senses)
+    genome, moments = _start(plan, senses, moments)
     return replace(plan, files=files, genome=genome, moments=moments)
 
 
-def _start(plan: Plan, senses: np.ndarray | None) -> tuple[np.ndarray, Moments | None]:
+def _start(
+    plan: Plan, senses: dict[str, np.ndarray], moments: Moments | None
+) -> tuple[np.ndarray, Moments | None]:
     config, policy, facts = plan.config, plan.policy, plan.facts
     if config.start is None:
         genome, spread = policy.layout.start(), config.search.spread
         random = np.random.default_rng(config.seed)
         for name, genes in policy.layout.split(genome).items():
-            if name == SENSES:
-                genes[...] = senses
-            elif spread:
+            if name in senses:
+                genes[...] = senses[name]
+            elif spread and name not in RULES:
                 genes[...] = random.uniform(-spread, spread, genes.shape)
             elif name.startswith("kernel/"):  # around zero, no feature would be heritable
                 genes[...] = random.normal(0, genes[..., 0].size ** -0.5, genes.shape)
-        return genome, policy.pooled(facts.moments) if config.policy.normalise else None
+        return genome, moments
     agent = load(agent_file(config.start), rule=find_rule(config.policy, plan.rule))
     if not agent.spaces.fits(facts.spaces):
         raise InputError(f"{config.start} has {agent.spaces}, but this task has {facts.spaces}")

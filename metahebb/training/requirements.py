@@ -17,6 +17,7 @@ from metahebb.tasks.facts import EnvFacts
 def check_settings(config: Config, facts: EnvFacts) -> None:
     _check_fitness(config, facts)
     _check_fences(config.task.fences, facts)
+    _check_gaits(config)
 
 
 def check_bodies(make: EnvMaker, facts: EnvFacts, tried: Set[str] = frozenset()) -> None:
@@ -52,6 +53,18 @@ def _check_fitness(config: Config, facts: EnvFacts) -> None:
     unreported = ALIVE_BONUS not in facts.info_keys and POSITION not in facts.info_keys
     if task.fitness == "return" and task.alive_bonus is False and unreported:
         raise InputError(f'task.alive_bonus = false needs info["{ALIVE_BONUS}"] from the env')
+
+
+def _check_gaits(config: Config) -> None:
+    """A single gait evolves in all seen bodies, so that any kind of policy can share a task."""
+    if (gaits := config.policy.gaits) == 1:
+        return
+    named = {name: body.gait for name, body in config.task.seen.items()}
+    for name, gait in named.items():
+        if (gait or 0) >= gaits:
+            raise InputError(f'the gait of "{name}" must be from 0 to {gaits - 1}, not {gait}')
+    if None not in named.values() and (idle := set(range(gaits)) - set(named.values())):
+        raise InputError(f"gait {min(idle)} has no seen body to evolve in")
 
 
 def _check_fences(fences: tuple[Fence, ...], facts: EnvFacts) -> None:

@@ -18,8 +18,8 @@ def test_list_names_every_preset(capsys):
 def test_the_demo_agent_walks(capsys):
     assert main(["demo"]) == 0
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]
-    assert next(float(line[2]) for line in lines if line[:2] == ["intact", "seen"]) > 20
-    assert ["front-left", "unseen"] in [line[:2] for line in lines]
+    for body in ["intact", "unseen"], ["rewired", "unseen"], ["front-left-cut", "seen"]:
+        assert next(float(line[2]) for line in lines if line[:2] == body) > 20
 
 
 @pytest.mark.slow

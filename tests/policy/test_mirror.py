@@ -81,7 +81,7 @@ def test_pooled_statistics_are_those_of_both_worlds():
 
 @pytest.mark.slow
 def test_a_run_stores_the_symmetry_that_it_found_and_keeps_to_it():
-    run = metahebb.train("ant", "run", **SMALL_ANT, **QUIET, policy={"mirror": True})
+    run = metahebb.train("ant-two-bodies", "run", **SMALL_ANT, **QUIET, policy={"mirror": True})
     agent = metahebb.load(run.agent_file)
     assert agent.config.policy.symmetry.actions == ((0, 2), (1, 3), (4, 6), (5, 7))
     assert agent.moments.mean[[6, 14]] == pytest.approx([agent.moments.mean[12], 0])

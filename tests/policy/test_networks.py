@@ -20,11 +20,11 @@ def boxes(inputs, outputs):
     return Spaces(Box(-9, 9, (inputs,)), Box(-1, 1, (outputs,)))
 
 
-def live(policy, steps=5):
+def live(policy, steps=5, scale=3):
     """The genes, birth weights, inputs, rewards, outputs and last weights of one life."""
     random = np.random.default_rng(0)
     genome = 0.5 * random.standard_normal(policy.layout.size, np.float32)
-    inputs = 3 * random.standard_normal((steps, policy.spaces.size), np.float32)
+    inputs = scale * random.standard_normal((steps, policy.spaces.size), np.float32)
     rewards, lanes = random.normal(size=steps), Lanes(policy, 1)
     lanes.give_birth(0, genome, 7)
     birth = [matrix.astype(float) for matrix in lanes.weights(0)]

@@ -152,8 +152,10 @@ def test_other_policies_and_rewards_follow_gymnasium(spec, settings):
 
 
 def test_a_motor_map_under_inherited_weights_is_born_anew_in_each_life():
+    policy = {"birth": "evolved", "motor_map": True}
+    bodies = {"front-right": {"edits": [{"kind": "rewire"}, {"kind": "reverse"}]}}
     plan = plan_for(
-        "ant-rewired", kernel=True, policy={"kind": "static"}, task={"physics": "exact"}
+        "ant-plain", kernel=True, policy=policy, task={"physics": "exact", "bodies": bodies}
     )
     found = assert_follows_gymnasium(plan, plan.genome + population(plan, 3), 5)
     assert len(set(found["distance"])) == len(found)

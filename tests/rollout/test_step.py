@@ -60,4 +60,4 @@ def test_a_fence_stands_for_its_generations_through_a_resume_and_never_in_a_scor
 )
 def test_a_fence_that_cannot_work_is_refused(task, message):
     with pytest.raises(InputError, match=message):
-        plan_for("ant", task=task)
+        plan_for("ant-two-bodies", task=task)

@@ -44,7 +44,7 @@ def assert_gone(processes):
 @pytest.mark.slow
 def test_workers_extension_and_unseen_bodies_change_nothing(ant_run, monkeypatch):
     monkeypatch.delenv(COMPILED)  # workers must agree even when each compiles for itself
-    metahebb.train("ant", "run", workers=3, quiet=True, **SMALL_ANT | {"generations": 1})
+    metahebb.train("ant-two-bodies", "run", workers=3, quiet=True, **SMALL_ANT | {"generations": 1})
     metahebb.resume("run", generations=4, workers=2, quiet=True)
     assert result("run") == result(ant_run)
     assert Run("run").config == ant_run.config
@@ -100,10 +100,12 @@ def test_a_fault_stops_the_run_and_it_can_be_resumed(fault, message):
 @pytest.mark.slow
 def test_a_step_budget_tensorboard_and_a_warm_start(ant_run):
     settings = {k: v for k, v in SMALL_ANT.items() if k != "generations"} | {"search.sigma": 1e-6}
-    run = metahebb.train("ant", start=ant_run, steps=1000, tensorboard=True, **settings, **QUIET)
+    run = metahebb.train(
+        "ant-two-bodies", start=ant_run, steps=1000, tensorboard=True, **settings, **QUIET
+    )
     assert run.metrics[-2]["env_steps"] < 1000 <= run.metrics[-1]["env_steps"]
     assert metahebb.load(run).genome == pytest.approx(metahebb.load(ant_run).genome, abs=1e-4)
     (events,) = (run.path / "tensorboard").iterdir()
     assert events.read_bytes().count(b"fitness_mean") == len(run.metrics)
     with pytest.raises(InputError, match="does not fit this policy"):
-        metahebb.train("ant", start=ant_run, policy={"hidden": [3]}, **QUIET)
+        metahebb.train("ant-two-bodies", start=ant_run, policy={"hidden": [3]}, **QUIET)

@@ -23,7 +23,7 @@ def test_a_new_run_refuses_an_edit_that_does_nothing(edit, message):
     bodies = {"front-right": {"edits": [edit]}}
     task = {"bodies": bodies, "episode_steps": 20, "simulator": "mujoco"}
     with pytest.raises(InputError, match=f'body "front-right": .*{message}'):
-        metahebb.train("ant", "run", task=task, workers=1)
+        metahebb.train("ant-two-bodies", "run", task=task, workers=1)
     assert not Path("run").exists()
 
 

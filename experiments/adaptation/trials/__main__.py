@@ -1,4 +1,4 @@
-"""python -m experiments.adaptation.trials: run the tuning trials on wiring, and log them."""
+"""python -m experiments.adaptation.trials: run the tuning trials, and log them."""
 
 from pathlib import Path
 
@@ -7,4 +7,6 @@ from experiments.tuning import run_campaign
 
 if __name__ == "__main__":
     files = sorted(Path(__file__).parent.glob("*.toml"))
-    run_campaign(files, RUNS / "adaptation-trials", RESULTS / "adaptation" / "trials.csv")
+    run_campaign(
+        files, RUNS / "adaptation-trials", RESULTS / "adaptation" / "trials.csv", "distance"
+    )
