@@ -13,6 +13,7 @@ class Robot(NamedTuple):
     """Its study is `NAME.toml`."""
 
     name: str
+    spec: str  # the task in which its agents are scored
     test_bodies: Path
     others: tuple[str, ...]  # bodies of its task that are scored beside those
 
@@ -22,6 +23,11 @@ class Robot(NamedTuple):
 
 
 SHINS = "front-left", "front-right", "rear-left", "rear-right"
-ANT = Robot("ant", HERE / "ant-bodies.toml", ("intact", *SHINS))
-HEXAPOD = Robot("hexapod", HERE / "hexapod-bodies.toml", ("intact",))
+ANT = Robot("ant", "ant", HERE / "ant-bodies.toml", ("intact", *SHINS))
+HEXAPOD = Robot(
+    "hexapod",
+    str(HERE.parents[1] / "envs/hexapod/hexapod.toml"),
+    HERE / "hexapod-bodies.toml",
+    ("intact",),
+)
 ROBOTS = {robot.name: robot for robot in (ANT, HEXAPOD)}

@@ -23,7 +23,7 @@ def measure(robot: Robot, pool: Workers) -> None:
         for run in runs:
             asked = [str(robot.test_bodies), *robot.others]
             scorer, names = make_scorer(
-                run.agent_file, asked, test=True, probe=Probe(), env=None, rule=None
+                run.agent_file, asked, test=True, probe=Probe(), env=robot.spec, rule=None
             )
             found = {SCORES: _scores(scorer, names, pool)}
             if arm == "plastic":
