@@ -10,7 +10,7 @@ from experiments.adaptation import ANT
 
 FILM = Path("docs/ant.gif")
 ARMS = "plastic", "static"
-SEED, CUT, REWIRED, STEPS, SIZE = 10, 150, 450, 750, 200
+SEED, CUT, REWIRED, STEPS, SIZE = 20, 150, 450, 750, 200
 BODY = f"""
 [bodies.cut-then-rewired]
 edits = [

@@ -85,7 +85,7 @@ def learning_curves(groups: Mapping[str, Trained | Sequence[Trained]], window: i
     grouped = {
         name: runs if isinstance(runs, Sequence) else [runs] for name, runs in groups.items()
     }
-    curves = [(name, run.metrics) for name, runs in grouped.items() for run in runs]
+    curves = [(name, _comparable(run.metrics)) for name, runs in grouped.items() for run in runs]
     fitness = {run.config.task.fitness for runs in grouped.values() for run in runs}
     by_distance = fitness == {"distance"}
     unit = "distance, m" if by_distance else ", ".join(sorted(fitness))
@@ -116,6 +116,14 @@ def learning_curves(groups: Mapping[str, Trained | Sequence[Trained]], window: i
     axes[-1, 1].set_xlabel("wall time (minutes)")
     add_legend(figure, looks)
     return figure
+
+
+def _comparable(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Without the fitness of the generations that evolve rules, whose longer lives earn more."""
+    lengths = [row.get("episode_steps") or 0 for row in rows]
+    longer = (now > then for now, then in itertools.pairwise(lengths))
+    marked = itertools.zip_longest(rows, longer)
+    return [row | {"fitness_mean": None} if skipped else row for row, skipped in marked]
 
 
 def _smoothed(values: list[float], window: int) -> np.ndarray:

@@ -15,3 +15,11 @@ def test_a_curve_is_a_moving_average(window):
     run = SimpleNamespace(config=Config(task=TaskConfig("CartPole-v1")), metrics=rows)
     (line,) = plots.learning_curves({"run": run}, window).axes[0].lines
     np.testing.assert_allclose(line.get_ydata(), uniform_filter1d(values, window))
+
+
+def test_a_curve_leaves_out_the_longer_lives_that_evolve_rules():
+    common = {"agent_return": None, "env_steps": 1, "seconds": 1}
+    rows = [common | {"fitness_mean": n, "episode_steps": n} for n in (10, 20, 100, 20, 20)]
+    run = SimpleNamespace(config=Config(task=TaskConfig("CartPole-v1")), metrics=rows)
+    (line,) = plots.learning_curves({"run": run}, 1).axes[0].lines
+    assert list(line.get_ydata()) == [10, 20, 20, 20]
