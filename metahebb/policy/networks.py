@@ -160,10 +160,8 @@ class Policy(ABC):
             heard = jnp.append(heard, CLOCK_AMPLITUDE * jnp.stack([jnp.sin(phase), jnp.cos(phase)]))
         if state.last is not None:
             heard = jnp.append(heard, state.last)
-        layers, others = (
-            state.weights[: len(self._layers)],
-            list(state.weights[len(self._layers) :]),
-        )
+        depth = len(self._layers)
+        layers, others = state.weights[:depth], list(state.weights[depth:])
         if traits.choice:
             calm = state.motor_map.calm if state.motor_map else 1.0  # babble is no gait's fault
             success = heard[self.config.goal]

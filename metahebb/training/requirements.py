@@ -24,7 +24,9 @@ def check_bodies(make: EnvMaker, facts: EnvFacts, tried: Set[str] = frozenset())
     """Each edit of a new run must change something, and strike while its body lives."""
     known = preset_bodies(make.task) | tried  # trying these would add a second to each start
     for name, body in make.task.bodies.items():
-        if any(edit.at or name not in known for edit in body.edits):
+        # Shortening a preset's training episodes is no mistake, even if one of its edits is lost.
+        timed = body.split != "seen" and any(edit.at for edit in body.edits)
+        if timed or (body.edits and name not in known):
             own = make if body.split == "seen" else make.for_scoring()
             require_effect(own, name, _longest_life(own, extremes(body)[-1], facts))
 

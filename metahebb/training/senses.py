@@ -1,4 +1,4 @@
-"""Where the search starts a motor map's senses, from random commands in the undamaged body."""
+"""A motor map's senses, fitted to random commands in the undamaged body."""
 
 from contextlib import closing
 
@@ -27,9 +27,8 @@ def first_senses(make: EnvMaker, spaces: Spaces, normaliser: Normaliser) -> dict
     if not isinstance(spaces.action, gym.spaces.Box) or not spaces.features:
         raise InputError(f"policy.motor_map needs Box actions and numbers to sense, not {spaces}")
     commands = np.random.default_rng(0).uniform(-1, 1, (_STEPS, spaces.outputs))
-    before, after = np.nan_to_num(normaliser(_try(make, spaces, commands)), posinf=0, neginf=0)[
-        ..., : spaces.features
-    ]
+    seen = normaliser(_try(make, spaces, commands))[..., : spaces.features]
+    before, after = np.nan_to_num(seen, posinf=0, neginf=0)
     changes, spread = after - before, after.std(0) + 1e-12
     known = np.column_stack([before, np.ones(_STEPS), commands])
     senses, expects = np.zeros((2, spaces.features + 1, spaces.outputs))

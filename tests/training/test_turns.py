@@ -36,6 +36,13 @@ def test_each_gait_plays_its_own_genes_in_its_own_bodies():
     assert len(set(evolved)) == len(evolved) == len(genome) - fixed
 
 
+def test_a_gait_whose_only_body_is_rewired_evolves_in_the_intact_one():
+    bodies = {"crossed": {"split": "seen", "edits": [{"kind": "rewire"}]}}
+    plan = plan_for("Hopper-v5", task={"bodies": bodies}, policy={"motor_map": True})
+    gait, rules = (part.plan.config.task.seen for part in turns.parts_of(plan))
+    assert (gait["intact"].edits, list(gait), list(rules)) == ((), ["intact"], ["crossed"])
+
+
 @pytest.mark.parametrize("gaits", [1, 2, 3])
 def test_gaits_have_equal_turns_and_the_rules_wait_for_them(gaits):
     early = Counter(turns.whose_turn(each, gaits + 1) for each in range(150 * gaits))
