@@ -12,6 +12,8 @@ from metahebb.training.planning import make_plan
 
 ROOT = Path(__file__).parents[1]
 TOYS = ROOT / "tests" / "toys.py"
+# For exact comparisons. The demo's motor map magnifies rounding a hundredfold while it is young.
+ABCD_ANT = ROOT / "results/generalisation/plastic/seed-10/agent.npz"
 COMPILED = "JAX_COMPILATION_CACHE_DIR"
 QUIET = {"workers": 1, "quiet": True}
 SMALL_ANT = {

@@ -5,7 +5,7 @@ import pytest
 
 import metahebb
 from metahebb import InputError
-from tests.helpers import random_agent, toy
+from tests.helpers import ABCD_ANT, random_agent, toy
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -19,7 +19,7 @@ def acted(agent, seed, observations, rewards=None):
 @pytest.mark.slow
 @pytest.mark.parametrize("x64", [False, True])
 def test_lives_under_vmap_and_scan_are_those_of_act(x64):
-    agent = metahebb.load("demo")
+    agent = metahebb.load(ABCD_ANT)
     observations = np.random.default_rng(0).normal(size=(3, 50, 27))
 
     @jax.jit

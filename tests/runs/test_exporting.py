@@ -9,7 +9,7 @@ import pytest
 import metahebb
 from metahebb import InputError
 from metahebb.cli import main
-from tests.helpers import ROOT, random_agent, toy
+from tests.helpers import ABCD_ANT, ROOT, random_agent, toy
 
 REPLAY = """
 import sys
@@ -25,12 +25,12 @@ np.savez("done.npz", actions=actions, weights=state["weights"][0])
 
 @pytest.mark.slow
 def test_a_whole_life_without_metahebb():
-    assert main(["export", "demo", "--out", "out/ant.jax"]) == 0
-    life = metahebb.record("demo", "intact", seed=7)
+    assert main(["export", str(ABCD_ANT), "--out", "out/ant.jax"]) == 0
+    life = metahebb.record(ABCD_ANT, "intact", seed=7)
     assert len(life.actions) == 1000
     np.save("seen.npy", life.observations)
     subprocess.run([sys.executable, "-c", REPLAY], check=True)
-    agent = metahebb.load("demo")
+    agent = metahebb.load(ABCD_ANT)
     agent.reset(7)
     with np.load("done.npz") as done:
         np.testing.assert_allclose(done["actions"], [*map(agent.act, life.observations)], atol=1e-5)
