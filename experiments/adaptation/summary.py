@@ -1,7 +1,6 @@
 """The tables and figures, from the files that `measuring` wrote."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from collections.abc import Collection
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,13 +9,11 @@ from experiments.adaptation import Robot
 from experiments.adaptation.measuring import AFTER, BEFORE, PACE, SCORES, STRETCH, TRANSPLANTS
 from experiments.publishing import Row, read_rows
 from metahebb.output import plots, tables
-from metahebb.studies.comparison import cell, estimate_text
+from metahebb.studies.comparison import Reduce, cell, estimate_text
 from metahebb.studies.statistics import difference_interval, worst_quarter
 
 _ARMS = "plastic", "static", "gru"
 _PHYSICAL = "shape", "strength", "world"
-
-type Reduce = Callable[[Sequence[float]], Any]
 
 
 def by_seed(rows: list[Row], families: Collection[str], reduce: Reduce = np.mean) -> list[float]:

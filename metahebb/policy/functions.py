@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from metahebb.errors import InputError
-from metahebb.policy.networks import Policy, State
+from metahebb.policy.base import Policy, State
 from metahebb.policy.numerics import birth_key, default_numerics
 from metahebb.spaces.actions import decoder
 from metahebb.spaces.normalisation import Normaliser

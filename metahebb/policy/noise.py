@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array
 
 from metahebb.config import TaskConfig
-from metahebb.policy.networks import Activity, Individual, Policy, State, Traits
+from metahebb.policy.base import Activity, Individual, Policy, State, Traits
 
 
 class Noisy:

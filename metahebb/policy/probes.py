@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Array
 
 from metahebb.config import Probe
-from metahebb.policy.networks import Activity, Policy, State
+from metahebb.policy.base import Activity, Policy, State
 
 _NEVER = 2**31 - 1
 

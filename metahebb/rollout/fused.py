@@ -20,7 +20,8 @@ from metahebb.physics.control import Cells, View, repeat
 from metahebb.physics.foreign import Foreign, Signature
 from metahebb.physics.program import Operand, Program
 from metahebb.policy import plasticity
-from metahebb.policy.networks import Activity, Plastic, Policy, State, Traits
+from metahebb.policy.base import Activity, Policy, State, Traits
+from metahebb.policy.networks import Plastic
 from metahebb.policy.numerics import birth_key, default_device
 
 _ARGUMENTS = {

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from metahebb.config import Probe
-from metahebb.policy.networks import Individual, Policy
+from metahebb.policy.base import Individual, Policy
 from metahebb.policy.numerics import QUICK_COMPILE, birth_key, default_numerics
 from metahebb.policy.probes import Controls, Probed, controls
 

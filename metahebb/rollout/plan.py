@@ -12,7 +12,8 @@ import numpy as np
 from metahebb.bodies.wiring import draw
 from metahebb.config import FIRST_TRAINING_SEED, Config, Fence, SearchConfig
 from metahebb.config.task import LONG_EPISODE
-from metahebb.policy.networks import Policy, find_rule, make_policy
+from metahebb.policy.base import Policy
+from metahebb.policy.networks import find_rule, make_policy
 from metahebb.policy.noise import in_training
 from metahebb.policy.plasticity import Rule
 from metahebb.policy.probes import Probed

@@ -3,7 +3,7 @@
 import jax
 import jax.numpy as jnp
 
-from metahebb.policy.networks import State
+from metahebb.policy.base import State
 from metahebb.policy.noise import Noisy, in_training
 from metahebb.policy.numerics import birth_key
 from metahebb.rollout.fused import Fused, fused

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from metahebb.bodies.schedule import physical, stages
-from metahebb.policy.networks import State
+from metahebb.policy.base import State
 from metahebb.policy.numerics import default_numerics
 from metahebb.rollout import step
 from metahebb.rollout.episodes import Block, Outcome

@@ -4,7 +4,7 @@ import math
 
 from metahebb.config import Probe
 from metahebb.errors import InputError
-from metahebb.policy.networks import Policy
+from metahebb.policy.base import Policy
 
 
 class UnfitProbe(InputError):

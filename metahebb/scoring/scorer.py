@@ -18,7 +18,7 @@ from metahebb.config import FIRST_TRAINING_SEED, Body, Probe, TaskConfig
 from metahebb.errors import InputError, unknown
 from metahebb.parallel.workers import Workers
 from metahebb.policy import plasticity
-from metahebb.policy.networks import Policy
+from metahebb.policy.base import Policy
 from metahebb.policy.numerics import birth_key, default_numerics
 from metahebb.policy.probes import controls
 from metahebb.rollout.episodes import SCORES, Block, Trial
